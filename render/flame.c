@@ -1,0 +1,116 @@
+/* Draws a flame graph with Cairo. */
+#include "render/flame.h"
+
+#include "render/flame_layer.h"
+#include "render/flame_scene.h"
+#include "render/lettering.h"
+#include "render/unicode.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    NARROWEST_WITH_GAP = 3,
+    NARROWEST_WITH_LABEL = 20,
+    VALUE_GAP = 12, /* the least between a name and its value */
+    EMPTY_PANEL_COLOR = 0xf3f4f6
+};
+
+struct area {
+    double x, y, width;
+};
+
+/* Edges fall on whole pixels. That keeps them sharp, and bounds what is drawn by the picture's
+ * size: of many thin boxes within a pixel, one gets it. A width of 0 means nothing to draw. */
+static struct area area_of(const struct flame_scene *scene, const struct flame_box *box) {
+    if (box->level >= scene->layout.rows) return (struct area){0};
+    double left = round(flame_scene_pixels(scene, box->start));
+    double width = round(flame_scene_pixels(scene, box->start + box->total)) - left;
+    if (width >= NARROWEST_WITH_GAP) width--;
+    return (struct area){FLAME_MARGIN + left, flame_scene_y(scene, box), width};
+}
+
+/* One path for each colour, since a vector file repeats the whole style with every fill. */
+static void draw_boxes(cairo_t *cairo, const struct flame_scene *scene) {
+    for (size_t color = 0; color < FLAME_COLOR_COUNT; color++) {
+        for (size_t i = 0; i < scene->layout.count; i++) {
+            const struct flame_box *box = &scene->layout.boxes[i];
+            struct area area = area_of(scene, box);
+            if (area.width > 0 && flame_box_color(box) == color)
+                cairo_rectangle(cairo, area.x, area.y, area.width, FLAME_ROW_HEIGHT - 1);
+        }
+        picture_set_color(cairo, flame_colors[color]);
+        cairo_fill(cairo);
+    }
+}
+
+static void draw_label(cairo_t *cairo, const struct flame_scene *scene,
+                       const struct flame_box *box) {
+    struct area area = area_of(scene, box);
+    if (area.width < NARROWEST_WITH_LABEL) return;
+    char words[UNIT_TEXT_SIZE], digits[UNIT_TEXT_SIZE];
+    double x = area.x + FLAME_LABEL_INSET, baseline = area.y + FLAME_LABEL_BASELINE;
+    double room = area.width - 2 * FLAME_LABEL_INSET;
+    struct label name = flame_box_name(box, words);
+    picture_set_color(cairo, PICTURE_INK);
+    lettering_draw(cairo, name, x, baseline, room);
+
+    struct label value = {digits, unit_format(digits, box->total, scene->unit)};
+    double value_width = lettering_width(cairo, value);
+    if (lettering_width(cairo, name) + VALUE_GAP + value_width > room) return;
+    picture_set_color(cairo, FLAME_VALUE_INK);
+    lettering_draw(cairo, value, x + room - value_width, baseline, room);
+}
+
+static void draw_header(cairo_t *cairo, const struct flame_scene *scene) {
+    double room = scene->width - 2 * FLAME_MARGIN;
+    lettering_use(cairo, LETTERING_HEADING);
+    picture_set_color(cairo, PICTURE_INK);
+    lettering_draw(cairo, scene->title, FLAME_MARGIN, FLAME_TITLE_BASELINE, room);
+    lettering_use(cairo, LETTERING_BODY);
+    picture_set_color(cairo, PICTURE_QUIET_INK);
+    lettering_draw(cairo, scene->subtitle, FLAME_MARGIN, FLAME_SUBTITLE_BASELINE, room);
+    picture_set_color(cairo, FLAME_NOTE_INK);
+    lettering_draw(cairo, label_of(scene->note), FLAME_MARGIN, FLAME_NOTE_BASELINE, room);
+}
+
+static void draw_empty_panel(cairo_t *cairo, const struct flame_scene *scene) {
+    struct label words = label_of("Nothing to show: there are no rows, or every value is zero.");
+    double room = scene->width - 2 * FLAME_MARGIN;
+    double height = scene->height - scene->top - FLAME_MARGIN;
+    picture_set_color(cairo, EMPTY_PANEL_COLOR);
+    cairo_rectangle(cairo, FLAME_MARGIN, scene->top, room, height);
+    cairo_fill(cairo);
+    double indent = fmax(0, (room - lettering_width(cairo, words)) / 2);
+    double row_top = scene->top + (height - FLAME_ROW_HEIGHT) / 2;
+    picture_set_color(cairo, PICTURE_QUIET_INK);
+    lettering_draw(cairo, words, FLAME_MARGIN + indent, row_top + FLAME_LABEL_BASELINE, room);
+}
+
+static void draw(cairo_t *cairo, const void *subject) {
+    const struct flame_scene *scene = subject;
+    draw_header(cairo, scene);
+    lettering_use(cairo, LETTERING_BODY);
+    if (scene->layout.count == 0) {
+        draw_empty_panel(cairo, scene);
+        return;
+    }
+    draw_boxes(cairo, scene);
+    for (size_t i = 0; i < scene->layout.count; i++)
+        draw_label(cairo, scene, &scene->layout.boxes[i]);
+}
+
+static void write_layer(FILE *out, const void *scene) {
+    flame_layer_write(out, scene);
+}
+
+const char *flame_write(FILE *out, enum picture_format format, const struct flame_node *nodes,
+                        size_t count, const struct flame_options *options) {
+    struct flame_scene scene;
+    const char *error = flame_scene_make(&scene, nodes, count, options);
+    if (error) return error;
+    struct picture picture = {format, scene.width, scene.height, draw, write_layer, &scene};
+    error = picture_write(out, &picture);
+    free(scene.layout.boxes);
+    return error;
+}

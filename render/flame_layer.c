@@ -1,0 +1,87 @@
+/* Writes a flame graph's boxes as invisible SVG rectangles with tooltips, then flame.js.
+ *
+ * The rectangles are also the script's only data, so no text from a capture is ever part of code.
+ * Their order and heights give the tree. A tooltip's lines are the name, then the total with the
+ * share in brackets, then the self value. */
+#include "render/flame_layer.h"
+
+#include "render/decimal.h"
+#include "render/escape.h"
+#include "render/lettering.h"
+#include "render/unicode.h"
+
+#include <math.h>
+
+enum { LONGEST_NAME = 2048 };
+
+/* The path is from the root of the repository, where the compiler runs. */
+__asm__(".pushsection .rodata\n"
+        ".globl flame_script\n"
+        ".hidden flame_script\n"
+        "flame_script:\n"
+        ".incbin \"render/flame.js\"\n"
+        ".byte 0\n"
+        ".popsection\n");
+extern const char flame_script[] __attribute__((visibility("hidden")));
+
+static void put_text(FILE *out, struct label text) {
+    char shown[LONGEST_NAME];
+    escape_xml(out, (struct label){shown, unicode_copy_shown(shown, sizeof shown, text)});
+}
+
+static void put_amount(FILE *out, double amount, const char *unit) {
+    char text[UNIT_TEXT_SIZE];
+    escape_xml(out, (struct label){text, unit_format(text, amount, unit)});
+}
+
+/* A millionth of a pixel is still under one when the thinnest box fills the window. */
+static void put_pixels(FILE *out, const char *attribute, double pixels) {
+    char digits[DECIMAL_SIZE];
+    decimal_shortest(digits, round(pixels * 1e6) / 1e6);
+    fprintf(out, " %s=\"%s\"", attribute, digits);
+}
+
+static void put_box(FILE *out, const struct flame_scene *scene, const struct flame_box *box) {
+    char words[UNIT_TEXT_SIZE];
+    fputs("<rect", out);
+    put_pixels(out, "x", FLAME_MARGIN + flame_scene_pixels(scene, box->start));
+    put_pixels(out, "width", flame_scene_pixels(scene, box->total));
+    fprintf(out, " y=\"%d\" height=\"%d\" fill=\"#%06x\"%s><title>", flame_scene_y(scene, box),
+            FLAME_ROW_HEIGHT - 1, flame_colors[flame_box_color(box)],
+            box->kind == FLAME_BOX_NODE ? "" : " class=\"summary\"");
+    put_text(out, flame_box_name(box, words));
+    fputc('\n', out);
+    put_amount(out, box->total, scene->unit);
+    fputs(" (", out);
+    put_amount(out, box->total / scene->layout.total, "ratio");
+    fputc(')', out);
+    if (box->kind == FLAME_BOX_NODE) {
+        fputs("\nself ", out);
+        put_amount(out, box->self, scene->unit);
+    }
+    fputs("</title></rect>\n", out);
+}
+
+static void put_header_line(FILE *out, const char *id, struct label text, int baseline,
+                            uint32_t color) {
+    fprintf(out, "<text id=\"%s\" x=\"%d\" y=\"%d\" fill=\"#%06x\">", id, FLAME_MARGIN, baseline,
+            color);
+    put_text(out, text);
+    fputs("</text>\n", out);
+}
+
+void flame_layer_write(FILE *out, const struct flame_scene *scene) {
+    if (scene->layout.count == 0) return;
+    fprintf(out,
+            "<g id=\"layer\" font-family=\"" LETTERING_CSS_FAMILY "\" font-size=\"%d\""
+            " data-heading-size=\"%d\" data-top=\"%d\" data-inset=\"%d\" data-baseline=\"%d\""
+            " data-value-ink=\"#%06x\" data-partial=\"%s\">\n<g id=\"boxes\" fill-opacity=\"0\">\n",
+            LETTERING_BODY_SIZE, LETTERING_HEADING_SIZE, scene->top, FLAME_LABEL_INSET,
+            FLAME_LABEL_BASELINE, FLAME_VALUE_INK, scene->layout.is_partial ? "true" : "false");
+    for (size_t i = 0; i < scene->layout.count; i++) put_box(out, scene, &scene->layout.boxes[i]);
+    fputs("</g>\n<g id=\"header\" display=\"none\">\n", out);
+    put_header_line(out, "title", scene->title, FLAME_TITLE_BASELINE, PICTURE_INK);
+    put_header_line(out, "subtitle", scene->subtitle, FLAME_SUBTITLE_BASELINE, PICTURE_QUIET_INK);
+    put_header_line(out, "note", label_of(scene->note), FLAME_NOTE_BASELINE, FLAME_NOTE_INK);
+    fprintf(out, "</g>\n</g>\n<script><![CDATA[\n%s]]></script>\n", flame_script);
+}

@@ -1,0 +1,65 @@
+/* Sizes a flame graph's page, and gives its boxes their colours and names. */
+#include "render/flame_scene.h"
+
+#include "render/unicode.h"
+
+enum { DEFAULT_WIDTH = 1200, SMALLEST_WIDTH = 100, HEADER_GAP = 13, EMPTY_ROWS = 3 };
+enum { COLOR_OF_ALL, COLOR_OF_MERGED, FIRST_NAME_COLOR };
+
+/* Two greys, then rose through orange to straw. All are light enough for the same dark ink. */
+const uint32_t flame_colors[FLAME_COLOR_COUNT] = {
+    0xdfe3e8, 0xe6e0da, 0xf29e8e, 0xf7b3a1, 0xf5a47c, 0xfabf9b, 0xf6ac6b,
+    0xfbc78a, 0xf5b95f, 0xfad488, 0xf2c966, 0xf7e09c, 0xeeb0a8, 0xe9c08f,
+};
+
+const char *flame_scene_make(struct flame_scene *scene, const struct flame_node *nodes,
+                             size_t count, const struct flame_options *options) {
+    *scene = (struct flame_scene){
+        .title = options->title.length ? options->title : label_of("Flame graph"),
+        .subtitle = options->subtitle,
+        .unit = options->unit,
+        .width = options->width ? options->width : DEFAULT_WIDTH,
+    };
+    if (scene->width < SMALLEST_WIDTH) return "a flame graph must be at least 100 pixels wide";
+    struct flame_layout *layout = &scene->layout;
+    const char *error = flame_lay_out(layout, nodes, count, scene->width - 2 * FLAME_MARGIN);
+    if (error) return error;
+
+    scene->top = FLAME_SUBTITLE_BASELINE + HEADER_GAP;
+    if (layout->levels_cut) {
+        char levels[UNIT_TEXT_SIZE];
+        unit_format_integer(levels, (int64_t)layout->levels_cut + FLAME_MOST_LEVELS, NULL);
+        snprintf(scene->note, sizeof scene->note,
+                 "Cut at %d of %s levels. The widths still include the levels above.",
+                 FLAME_MOST_LEVELS, levels);
+        scene->top = FLAME_NOTE_BASELINE + HEADER_GAP;
+    }
+    int rows = layout->count ? layout->rows : EMPTY_ROWS;
+    scene->height = scene->top + rows * FLAME_ROW_HEIGHT + FLAME_MARGIN;
+    return NULL;
+}
+
+double flame_scene_pixels(const struct flame_scene *scene, double amount) {
+    return amount / scene->layout.total * (scene->width - 2 * FLAME_MARGIN);
+}
+
+int flame_scene_y(const struct flame_scene *scene, const struct flame_box *box) {
+    return scene->top + (scene->layout.rows - 1 - box->level) * FLAME_ROW_HEIGHT;
+}
+
+size_t flame_box_color(const struct flame_box *box) {
+    if (box->kind == FLAME_BOX_ALL) return COLOR_OF_ALL;
+    if (box->kind == FLAME_BOX_MERGED) return COLOR_OF_MERGED;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < box->name.length; i++) {
+        hash = (hash + (unsigned char)box->name.bytes[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+    }
+    return FIRST_NAME_COLOR + hash % (FLAME_COLOR_COUNT - FIRST_NAME_COLOR);
+}
+
+struct label flame_box_name(const struct flame_box *box, char words[UNIT_TEXT_SIZE]) {
+    if (box->kind == FLAME_BOX_NODE) return box->name;
+    if (box->kind == FLAME_BOX_ALL) return label_of("all");
+    return (struct label){words, unit_format_integer(words, (int64_t)box->merged, "small boxes")};
+}
