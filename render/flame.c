@@ -12,7 +12,8 @@
 enum {
     NARROWEST_WITH_GAP = 3,
     NARROWEST_WITH_LABEL = 20,
-    VALUE_GAP = 12, /* the least between a name and its value */
+    CORNER_RADIUS = 2,
+    VALUE_GAP = 8, /* a value follows its name: at the far edge it would read as the neighbour's */
     EMPTY_PANEL_COLOR = 0xf3f4f6
 };
 
@@ -30,14 +31,30 @@ static struct area area_of(const struct flame_scene *scene, const struct flame_b
     return (struct area){FLAME_MARGIN + left, flame_scene_y(scene, box), width};
 }
 
+/* Narrow boxes, of which there are many, stay square: curves make a vector file much larger. */
+static void trace_box(cairo_t *cairo, struct area area) {
+    double height = FLAME_ROW_HEIGHT - 1;
+    if (area.width < NARROWEST_WITH_LABEL) {
+        cairo_rectangle(cairo, area.x, area.y, area.width, height);
+        return;
+    }
+    double left = area.x + CORNER_RADIUS, right = area.x + area.width - CORNER_RADIUS;
+    double top = area.y + CORNER_RADIUS, bottom = area.y + height - CORNER_RADIUS;
+    cairo_new_sub_path(cairo);
+    cairo_arc(cairo, right, top, CORNER_RADIUS, -M_PI_2, 0);
+    cairo_arc(cairo, right, bottom, CORNER_RADIUS, 0, M_PI_2);
+    cairo_arc(cairo, left, bottom, CORNER_RADIUS, M_PI_2, M_PI);
+    cairo_arc(cairo, left, top, CORNER_RADIUS, M_PI, M_PI + M_PI_2);
+    cairo_close_path(cairo);
+}
+
 /* One path for each colour, since a vector file repeats the whole style with every fill. */
 static void draw_boxes(cairo_t *cairo, const struct flame_scene *scene) {
     for (size_t color = 0; color < FLAME_COLOR_COUNT; color++) {
         for (size_t i = 0; i < scene->layout.count; i++) {
             const struct flame_box *box = &scene->layout.boxes[i];
             struct area area = area_of(scene, box);
-            if (area.width > 0 && flame_box_color(box) == color)
-                cairo_rectangle(cairo, area.x, area.y, area.width, FLAME_ROW_HEIGHT - 1);
+            if (area.width > 0 && flame_box_color(box) == color) trace_box(cairo, area);
         }
         picture_set_color(cairo, flame_colors[color]);
         cairo_fill(cairo);
@@ -56,10 +73,10 @@ static void draw_label(cairo_t *cairo, const struct flame_scene *scene,
     lettering_draw(cairo, name, x, baseline, room);
 
     struct label value = {digits, unit_format(digits, box->total, scene->unit)};
-    double value_width = lettering_width(cairo, value);
-    if (lettering_width(cairo, name) + VALUE_GAP + value_width > room) return;
+    double value_indent = lettering_width(cairo, name) + VALUE_GAP;
+    if (value_indent + lettering_width(cairo, value) > room) return;
     picture_set_color(cairo, FLAME_VALUE_INK);
-    lettering_draw(cairo, value, x + room - value_width, baseline, room);
+    lettering_draw(cairo, value, x + value_indent, baseline, room);
 }
 
 static void draw_header(cairo_t *cairo, const struct flame_scene *scene) {

@@ -5,7 +5,7 @@
   "use strict";
   const SVG = "http://www.w3.org/2000/svg", HTML = "http://www.w3.org/1999/xhtml";
   const MATCH_COLOR = "#8fb8f6", ELLIPSIS = "\u2026", FIELD_WIDTH = 200, BUTTON_WIDTH = 92;
-  const NARROWEST_WITH_GAP = 3, NARROWEST_WITH_LABEL = 20, VALUE_GAP = 12;
+  const NARROWEST_WITH_GAP = 3, NARROWEST_WITH_LABEL = 20, CORNER_RADIUS = 2, GAP = 8;
 
   const byId = (id) => document.getElementById(id);
   const number = (element, name) => Number(element.getAttribute(name));
@@ -106,11 +106,11 @@
     set(controls, { x: width - margin - controlsWidth + 1, width: controlsWidth });
     reset.hidden = zoomed === all;
     ruler.font = headingFont;
-    title.textContent = fit(titleText, room - controlsWidth - VALUE_GAP);
+    title.textContent = fit(titleText, room - controlsWidth - GAP);
     ruler.font = bodyFont;
     note.textContent = fit(noteText, room);
     set(summary, { x: width - margin }).textContent = fit(matchSummary, room);
-    const left = room - measure(summary.textContent) - VALUE_GAP;
+    const left = room - measure(summary.textContent) - GAP;
     if (hovered) {
       const figures = ["", ...hovered.lines.slice(1)].join("  \u00b7  ");
       subtitle.textContent = fit(fit(hovered.name, left - measure(figures)) + figures, left);
@@ -123,10 +123,9 @@
     const room = box.width - 2 * inset, x = box.x + inset, opacity = faded ? 0.6 : 1;
     const name = fit(box.name, room);
     if (name) add(labels, "text", { x, y, opacity }).textContent = name;
-    if (measure(box.name) + VALUE_GAP + measure(box.value) > room) return;
-    add(labels, "text", {
-      x: x + room, y, opacity, "text-anchor": "end", fill: layer.getAttribute("data-value-ink"),
-    }).textContent = box.value;
+    const indent = measure(box.name) + GAP, fill = layer.getAttribute("data-value-ink");
+    if (indent + measure(box.value) > room) return;
+    add(labels, "text", { x: x + indent, y, opacity, fill }).textContent = box.value;
   }
 
   // Gives each box its pixels, by the same rules as flame.c, and returns how many rows they need.
@@ -141,7 +140,10 @@
       if (box.width >= NARROWEST_WITH_GAP) box.width--;
       if (box.inside && box.size * scale >= 0.5) needed = Math.max(needed, box.level + 1);
     }
-    for (let box = zoomed; box; box = box.parent) Object.assign(box, { x: margin, width: room - 1 });
+    for (let box = zoomed; box; box = box.parent) {
+      box.x = margin;
+      box.width = room - 1;
+    }
     return needed;
   }
 
@@ -161,6 +163,7 @@
       const faded = !box.inside || (field.value !== "" && !box.matches);
       set(box.rect, {
         display: "inline", x: box.x, y, width: box.width,
+        rx: box.width >= NARROWEST_WITH_LABEL ? CORNER_RADIUS : 0,
         fill: box.matches ? MATCH_COLOR : box.color, "fill-opacity": faded ? 0.4 : 1,
       });
       if (box.width >= NARROWEST_WITH_LABEL) drawLabel(box, y + baseline, faded);
@@ -223,7 +226,6 @@
   page.removeAttribute("viewBox");
   // In a tab of its own the graph fills the window. Embedded, it keeps the size it was given.
   if (window.parent === window) set(page, { width: "100%" });
-  if (window.parent === window) document.title = titleText;
   draw();
   // A graph taller than the window is read from its root.
   scrollTo(0, number(page, "height"));

@@ -3,13 +3,13 @@
 
 #include "render/unicode.h"
 
-enum { DEFAULT_WIDTH = 1200, SMALLEST_WIDTH = 100, HEADER_GAP = 13, EMPTY_ROWS = 3 };
+enum { DEFAULT_WIDTH = 1200, SMALLEST_WIDTH = 100, HEADER_GAP = 17, EMPTY_ROWS = 3 };
 enum { COLOR_OF_ALL, COLOR_OF_MERGED, FIRST_NAME_COLOR };
 
 /* Two greys, then rose through orange to straw. All are light enough for the same dark ink. */
 const uint32_t flame_colors[FLAME_COLOR_COUNT] = {
-    0xdfe3e8, 0xe6e0da, 0xf29e8e, 0xf7b3a1, 0xf5a47c, 0xfabf9b, 0xf6ac6b,
-    0xfbc78a, 0xf5b95f, 0xfad488, 0xf2c966, 0xf7e09c, 0xeeb0a8, 0xe9c08f,
+    0xdfe3e8, 0xe6e0da, 0xf9a494, 0xfbb9a9, 0xfaab85, 0xfcc3a2, 0xfbb274,
+    0xfdcb96, 0xfbbf6b, 0xfdd795, 0xfbd070, 0xfce4a0, 0xf8b4b0, 0xfdd3b8,
 };
 
 const char *flame_scene_make(struct flame_scene *scene, const struct flame_node *nodes,
@@ -59,7 +59,7 @@ size_t flame_box_color(const struct flame_box *box) {
 }
 
 struct label flame_box_name(const struct flame_box *box, char words[UNIT_TEXT_SIZE]) {
-    if (box->kind == FLAME_BOX_NODE) return box->name;
+    if (box->kind == FLAME_BOX_NODE) return box->name.length ? box->name : label_of("(unnamed)");
     if (box->kind == FLAME_BOX_ALL) return label_of("all");
     return (struct label){words, unit_format_integer(words, (int64_t)box->merged, "small boxes")};
 }
