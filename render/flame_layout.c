@@ -85,6 +85,23 @@ static bool find_threshold(const struct tree *tree, double pixel, double *thresh
     return true;
 }
 
+/* Notes what will be left out, and returns how many boxes will be kept. */
+static size_t survey(struct flame_layout *layout, const struct tree *tree, double threshold) {
+    size_t kept = 1, deepest = 0;
+    bool is_cut = false;
+    for (size_t node = 0; node < tree->count; node++) {
+        const struct branch *branch = &tree->branches[node];
+        if (branch->total == 0) continue;
+        bool is_wide = branch->total > threshold, is_low = branch->level <= FLAME_MOST_LEVELS;
+        kept += is_wide && is_low;
+        is_cut |= is_wide && !is_low;
+        layout->is_partial |= !is_wide || !is_low;
+        if (branch->level > deepest) deepest = branch->level;
+    }
+    if (is_cut) layout->levels_cut = deepest - FLAME_MOST_LEVELS;
+    return kept;
+}
+
 /* A node whose children are being placed. */
 struct visit {
     size_t node, children_done;
@@ -139,16 +156,7 @@ static const char *lay_out_tree(struct flame_layout *layout, struct tree *tree, 
 
     double pixel = layout->total / width, threshold;
     if (!find_threshold(tree, pixel, &threshold)) return "out of memory";
-    size_t kept = 1;
-    for (size_t node = 0; node < tree->count; node++) {
-        const struct branch *branch = &tree->branches[node];
-        if (branch->total > threshold && branch->level <= FLAME_MOST_LEVELS)
-            kept++;
-        else if (branch->total > 0)
-            layout->is_partial = true;
-        if (branch->total > threshold && branch->level > FLAME_MOST_LEVELS + layout->levels_cut)
-            layout->levels_cut = branch->level - FLAME_MOST_LEVELS;
-    }
+    size_t kept = survey(layout, tree, threshold);
     /* Each box that is kept may carry one merged box. */
     layout->boxes = calloc(2 * kept, sizeof *layout->boxes);
     if (!layout->boxes) return "out of memory";
