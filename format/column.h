@@ -1,0 +1,52 @@
+/* Column encodings: 64-bit values or text, to and from the bytes of a chunk's body. */
+#ifndef FORMAT_COLUMN_H
+#define FORMAT_COLUMN_H
+
+#include "format/buffer.h"
+#include "format/container.h"
+
+/* Working memory, kept between columns. */
+struct column_encoder {
+    struct buffer values, wide, raw, lz4_state;
+};
+
+/* A column's cells: every `stride`th word. A text cell is a text_cell() into `text`. */
+struct column_cells {
+    const uint64_t *first;
+    size_t count, stride;
+    const char *text;
+};
+
+static inline uint64_t text_cell(size_t offset, size_t length) {
+    return (uint64_t)offset << 32 | length;
+}
+
+/* Append a column header and its bytes to `out`. False when out of memory. */
+bool column_encode_numbers(struct column_encoder *encoder, struct buffer *out, unsigned column,
+                           unsigned transform, struct column_cells cells);
+bool column_encode_text(struct column_encoder *encoder, struct buffer *out, unsigned column,
+                        struct column_cells cells);
+void column_encoder_free(struct column_encoder *encoder);
+
+/* Reads a column a piece at a time, so that the values stay in the nearest cache. */
+struct column_cursor {
+    struct column_header header;
+    const uint8_t *raw;
+    size_t done;
+    uint64_t previous;
+    size_t wide_count, wide_done; /* ENCODING_CODES: the table, then the values that had no code */
+    size_t text_done;             /* ENCODING_TEXT */
+    bool overrun;                 /* the bytes ran out before the values did */
+    uint64_t table[256];
+};
+
+/* Checks the header and decompresses into `raw`, which must outlive the cursor.
+ * Returns NULL, or what is wrong. */
+const char *column_open(struct column_cursor *cursor, const struct column_header *header,
+                        const char *stored, struct buffer *raw);
+
+/* The next `count` values. At most header.count may be asked for in all. */
+void column_read_numbers(struct column_cursor *cursor, int64_t *out, size_t count);
+void column_read_text(struct column_cursor *cursor, struct span *out, size_t count);
+
+#endif

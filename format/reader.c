@@ -1,0 +1,245 @@
+/* Recognises a capture and lists its chunks, whatever state it is in. */
+#include "format/reader.h"
+
+#include "format/chunk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HEADER_BYTES sizeof(struct chunk_header)
+
+bool reader_read(const struct reader *reader, uint64_t offset, void *out, size_t size) {
+    if (offset > reader->size || size > reader->size - offset) return false;
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(reader->file, (char *)out + done, size - done, (off_t)(offset + done));
+        if (got < 0 && errno == EINTR) continue;
+        if (got <= 0) return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+struct binding reader_binding(const struct reader *reader, const struct chunk_entry *entry) {
+    const struct binding *bindings = BUFFER_ITEMS(&reader->bindings, struct binding);
+    bool described = entry->file_stream < BUFFER_COUNT(&reader->bindings, struct binding) &&
+                     bindings[entry->file_stream].described;
+    return described ? bindings[entry->file_stream] : schema_default_binding(entry->file_stream);
+}
+
+static void note_damage(struct reader *reader, uint64_t offset, uint64_t length, const char *cause) {
+    buffer_append(&reader->damage, &(struct damage){offset, length, cause}, sizeof(struct damage));
+}
+
+static bool is_packet_capture(const char *start) {
+    static const char magics[][5] = {"\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1",
+                                     "\xa1\xb2\x3c\x4d", "\x0a\x0d\x0d\x0a"};
+    for (size_t i = 0; i < COUNT_OF(magics); i++)
+        if (!memcmp(start, magics[i], 4)) return true;
+    return false;
+}
+
+static bool read_chunk_header(const struct reader *reader, uint64_t offset,
+                              struct chunk_header *header) {
+    return reader_read(reader, offset, header, sizeof *header) && chunk_header_is_valid(header);
+}
+
+static bool read_file_header(struct reader *reader, const char *name, struct error *error) {
+    struct file_header *header = &reader->header;
+    size_t have = min_size(reader->size, sizeof *header);
+    if (!have)
+        return FAIL(error, "%s: the file is empty: nothing was recorded into it", name);
+    if (!reader_read(reader, 0, header, have)) return FAIL(error, "%s: %s", name, strerror(errno));
+    bool has_magic = !memcmp(header->magic, FILE_MAGIC, min_size(have, sizeof header->magic));
+    if (is_packet_capture(header->magic))
+        return FAIL(error,
+                    "%s: this is a network packet capture (tcpdump or Wireshark), not a profile "
+                    "capture; the two only share the extension .pcap",
+                    name);
+    struct chunk_header first;
+    if (!has_magic && !read_chunk_header(reader, sizeof *header, &first))
+        return FAIL(error, "%s: not a proflua capture: it does not start with the magic bytes",
+                    name);
+    if (have < sizeof *header)
+        return FAIL(error, "%s: the capture is cut at byte %zu, inside its header", name, have);
+
+    if (header->checksum != file_header_checksum(header)) {
+        if (header->major <= FORMAT_MAJOR || !has_magic) {
+            note_damage(reader, 0, sizeof *header, "the file's header fails its checksum");
+            *header = (struct file_header){.major = FORMAT_MAJOR, .size = sizeof *header};
+        }
+    }
+    if (header->major > FORMAT_MAJOR)
+        return FAIL(error,
+                    "%s: the capture has format version %u.%u, and this proflua reads up to version "
+                    "%u: it needs a newer proflua",
+                    name, header->major, header->minor, FORMAT_MAJOR);
+    if (header->size < sizeof *header) header->size = sizeof *header;
+    return true;
+}
+
+static struct chunk_entry entry_of(const struct chunk_header *header, uint64_t offset) {
+    return (struct chunk_entry){.offset = offset,
+                                .first_ns = header->first_ns,
+                                .last_ns = header->last_ns,
+                                .length = header->length,
+                                .rows = header->rows,
+                                .track = header->track,
+                                .clock = header->clock,
+                                .file_stream = header->stream,
+                                .kind = header->kind,
+                                .flags = header->flags};
+}
+
+/* Adds an index chunk's rows. They must go on from `*next` without a gap. */
+static bool take_index_rows(struct reader *reader, struct chunk *chunk, uint64_t *next) {
+    const int64_t *cells[INDEX_LAST + 1];
+    for (unsigned column = 0; column <= INDEX_LAST; column++)
+        if (!(cells[column] = chunk_numbers(chunk, column))) return false;
+    for (size_t row = 0; row < chunk->counts[LIST_ROWS]; row++) {
+        struct chunk_entry entry = {.offset = (uint64_t)cells[INDEX_OFFSET][row],
+                                    .first_ns = cells[INDEX_FIRST][row],
+                                    .last_ns = cells[INDEX_LAST][row],
+                                    .length = (uint32_t)cells[INDEX_LENGTH][row],
+                                    .rows = (uint32_t)cells[INDEX_ROWS][row],
+                                    .track = (uint32_t)cells[INDEX_TRACK][row],
+                                    .clock = (uint32_t)cells[INDEX_CLOCK][row],
+                                    .file_stream = (uint16_t)cells[INDEX_STREAM][row],
+                                    .kind = (uint8_t)cells[INDEX_KIND][row],
+                                    .flags = (uint8_t)cells[INDEX_FLAGS][row]};
+        if (entry.offset != *next || entry.offset > reader->size) return false;
+        *next += HEADER_BYTES + entry.length;
+        if (!buffer_append(&reader->chunks, &entry, sizeof entry)) return false;
+    }
+    return true;
+}
+
+/* The shortcut. False if the file has no index that accounts for every byte. */
+static bool read_index(struct reader *reader, struct chunk *chunk) {
+    struct chunk_header end, header;
+    uint64_t index_offset, end_offset = reader->size - HEADER_BYTES - sizeof index_offset;
+    if (!read_chunk_header(reader, end_offset, &end) || end.kind != CHUNK_END ||
+        !reader_read(reader, end_offset + HEADER_BYTES, &index_offset, sizeof index_offset) ||
+        end.body_checksum != hash_bytes(&index_offset, sizeof index_offset))
+        return false;
+    uint64_t next = reader->header.size, offset = index_offset;
+    for (; offset < end_offset; offset += HEADER_BYTES + header.length) {
+        if (!read_chunk_header(reader, offset, &header) || header.stream != STREAM_INDEX)
+            return false;
+        struct chunk_entry entry = entry_of(&header, offset);
+        if (!chunk_load(chunk, reader, &entry) || !take_index_rows(reader, chunk, &next))
+            return false;
+    }
+    if (next != index_offset || offset != end_offset) return false;
+    reader->ended = true;
+    reader->end_ns = end.last_ns;
+    reader->whole_bytes = reader->size;
+    return true;
+}
+
+/* The offset of the first sound chunk header at or after `offset`, or the file's size. */
+static uint64_t find_chunk(const struct reader *reader, uint64_t offset) {
+    char window[65536];
+    while (offset + HEADER_BYTES <= reader->size) {
+        size_t size = min_size(sizeof window, reader->size - offset);
+        if (!reader_read(reader, offset, window, size)) break;
+        size_t last = size - HEADER_BYTES;
+        for (size_t at = 0; at <= last; at++) {
+            if (window[at] != CHUNK_SYNC[0]) continue;
+            struct chunk_header header;
+            memcpy(&header, window + at, sizeof header);
+            if (chunk_header_is_valid(&header)) return offset + at;
+        }
+        offset += last + 1;
+    }
+    return reader->size;
+}
+
+static void walk_chunks(struct reader *reader) {
+    uint64_t offset = reader->header.size, search_from = offset, sequence = 0;
+    bool in_step = true;
+    reader->whole_bytes = min_size(offset, reader->size);
+    while (offset + HEADER_BYTES <= reader->size && !reader->ended) {
+        struct chunk_header header;
+        if (!read_chunk_header(reader, offset, &header)) {
+            /* If bytes went missing from the last chunk, the next one starts before `offset`. */
+            uint64_t found = find_chunk(reader, search_from);
+            note_damage(reader, offset, found > offset ? found - offset : 0,
+                        "a chunk's header fails its checksum");
+            offset = found;
+            in_step = false;
+            continue;
+        }
+        uint64_t next = offset + HEADER_BYTES + header.length;
+        if (next > reader->size) break;
+        if (header.sequence != sequence && in_step)
+            note_damage(reader, offset, 0, "chunks are missing or repeated here");
+        if (header.sequence >= sequence) {
+            struct chunk_entry entry = entry_of(&header, offset);
+            buffer_append(&reader->chunks, &entry, sizeof entry);
+            sequence = header.sequence + 1;
+        }
+        in_step = true;
+        reader->ended = header.kind == CHUNK_END;
+        if (reader->ended) reader->end_ns = header.last_ns;
+        search_from = offset + HEADER_BYTES;
+        reader->whole_bytes = offset = next;
+    }
+    if (reader->ended && offset < reader->size)
+        note_damage(reader, offset, reader->size - offset, "bytes follow the capture's end");
+}
+
+static bool read_schemas(struct reader *reader, struct chunk *chunk, const char *name,
+                         struct error *error) {
+    BUFFER_EACH(&reader->chunks, struct chunk_entry, entry) {
+        if (entry->kind != CHUNK_SCHEMA) continue;
+        const char *problem = chunk_load(chunk, reader, entry)
+                                  ? schema_decode(chunk->body, &reader->bindings)
+                                  : chunk->problem;
+        if (problem) note_damage(reader, entry->offset, HEADER_BYTES + entry->length, problem);
+    }
+    BUFFER_EACH(&reader->chunks, struct chunk_entry, entry) {
+        if (!(entry->flags & CHUNK_MUST_UNDERSTAND)) continue;
+        bool has_stream = entry->kind == CHUNK_DEFINITIONS || entry->kind == CHUNK_DATA;
+        if (!entry->kind || entry->kind > CHUNK_END ||
+            (has_stream && !reader_binding(reader, entry).stream))
+            return FAIL(error,
+                        "%s: byte %llu: the capture can't be read without this chunk, which is of "
+                        "a kind that this version does not know: it needs a newer proflua",
+                        name, (unsigned long long)entry->offset);
+    }
+    return true;
+}
+
+bool reader_open(struct reader *reader, int file, const char *name, struct error *error) {
+    *reader = (struct reader){.file = file};
+    /* The lock is tested first: a writer that lets go of it has written everything. */
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    reader->being_written = !fcntl(file, F_GETLK, &lock) && lock.l_type != F_UNLCK;
+    struct stat status;
+    bool opened = !fstat(file, &status) || FAIL(error, "%s: %s", name, strerror(errno));
+    if (opened) reader->size = (uint64_t)status.st_size;
+
+    struct chunk chunk = {0};
+    opened = opened && read_file_header(reader, name, error);
+    if (opened && !read_index(reader, &chunk)) {
+        reader->chunks.size = 0;
+        walk_chunks(reader);
+    }
+    opened = opened && read_schemas(reader, &chunk, name, error);
+    if (opened && (reader->chunks.failed || reader->damage.failed || reader->bindings.failed ||
+                   chunk.out_of_memory))
+        opened = FAIL(error, "%s: out of memory", name);
+    chunk_free(&chunk);
+    if (!opened) reader_close(reader);
+    return opened;
+}
+
+void reader_close(struct reader *reader) {
+    if (reader->file >= 0) close(reader->file);
+    buffer_free(&reader->chunks);
+    buffer_free(&reader->bindings);
+    buffer_free(&reader->damage);
+    *reader = (struct reader){.file = -1};
+}

@@ -1,0 +1,163 @@
+/* The table of streams, and its form in a schema chunk. */
+#include "format/schema.h"
+
+#include "format/container.h"
+
+// clang-format off
+#define INTEGER(name, unit) {name, FIELD_INTEGER, LIST_ROWS, 0, unit}
+#define SIGNED(name, unit) {name, FIELD_INTEGER, LIST_ROWS, COLUMN_ZIGZAG, unit}
+#define SERIES(name, unit) {name, FIELD_INTEGER, LIST_ROWS, COLUMN_DELTA | COLUMN_ZIGZAG, unit}
+#define TICKS(name) {name, FIELD_TICKS, LIST_ROWS, COLUMN_DELTA | COLUMN_ZIGZAG, ""}
+#define RISING_TICKS(name) {name, FIELD_TICKS, LIST_ROWS, COLUMN_DELTA, ""}
+#define FLOAT(name) {name, FIELD_FLOAT, LIST_ROWS, 0, ""}
+#define TEXT(name) {name, FIELD_TEXT, LIST_ROWS, 0, ""}
+
+#define FIELDS(...) \
+    sizeof((const struct field[]){__VA_ARGS__}) / sizeof(struct field), \
+    (const struct field[]){__VA_ARGS__}
+#define DEFINITIONS(name, ...) {name, CHUNK_DEFINITIONS, false, FIELDS(__VA_ARGS__)}
+#define EVENTS(name, ...) {name, CHUNK_DATA, true, FIELDS( \
+    {"zone_parent", FIELD_INTEGER, LIST_ZONES, COLUMN_DELTA | COLUMN_ZIGZAG, ""}, \
+    {"zone_site", FIELD_INTEGER, LIST_ZONES, 0, "site"}, \
+    {"zone_ordinal", FIELD_INTEGER, LIST_ZONES, COLUMN_DELTA, ""}, \
+    {"zone_name", FIELD_TEXT, LIST_ZONES, 0, ""}, \
+    RISING_TICKS("time"), INTEGER("site", "site"), SERIES("zone", ""), __VA_ARGS__)}
+
+const struct schema schemas[STREAM_COUNT] = {
+    [STREAM_INDEX] = {"index", CHUNK_INDEX, false, FIELDS(
+        SERIES("offset", "bytes"), INTEGER("kind", ""), INTEGER("flags", ""), INTEGER("stream", ""),
+        INTEGER("length", "bytes"), INTEGER("rows", ""), INTEGER("track", ""), INTEGER("clock", ""),
+        SERIES("first", "ns"), SERIES("last", "ns"))},
+    [STREAM_METADATA] = DEFINITIONS("metadata", TEXT("key"), TEXT("text"), SIGNED("number", "")),
+    [STREAM_CLOCKS] = DEFINITIONS("clocks",
+        INTEGER("clock", ""), SERIES("ticks", ""), SERIES("ns", "ns"), SERIES("rate", "")),
+    [STREAM_PROCESSES] = DEFINITIONS("processes",
+        SERIES("id", ""), INTEGER("pid", ""), TEXT("name"), TEXT("command"), INTEGER("late", "")),
+    [STREAM_THREADS] = DEFINITIONS("threads",
+        SERIES("id", ""), INTEGER("process", ""), INTEGER("tid", ""), TEXT("name"),
+        SIGNED("start", "ns"), SIGNED("finish", "ns")),
+    [STREAM_QUEUES] = DEFINITIONS("queues",
+        SERIES("id", ""), INTEGER("process", ""), TEXT("api"), TEXT("device"), TEXT("name")),
+    [STREAM_SITES] = DEFINITIONS("sites",
+        SERIES("id", ""), INTEGER("stream", ""), TEXT("name"), TEXT("file"), TEXT("func"),
+        INTEGER("line", ""), TEXT("channel")),
+    [STREAM_LOSSES] = DEFINITIONS("losses",
+        SERIES("id", ""), INTEGER("process", ""), INTEGER("track", ""), INTEGER("stream", ""),
+        INTEGER("count", ""), SERIES("start", "ns"), SERIES("finish", "ns")),
+    [STREAM_ZONES] = {"zones", CHUNK_DATA, false, FIELDS(
+        RISING_TICKS("time"), INTEGER("site", "site"),
+        {"open_site", FIELD_INTEGER, LIST_ZONES, 0, "site"},
+        {"open_time", FIELD_TICKS, LIST_ZONES, COLUMN_DELTA, ""},
+        {"open_ordinal", FIELD_INTEGER, LIST_ZONES, COLUMN_DELTA, ""},
+        {"open_children", FIELD_INTEGER, LIST_ZONES, 0, "ns"},
+        {"note_ordinal", FIELD_INTEGER, LIST_NOTES, COLUMN_DELTA | COLUMN_ZIGZAG, ""},
+        {"note_flags", FIELD_INTEGER, LIST_NOTES, 0, ""},
+        {"note_name", FIELD_TEXT, LIST_NOTES, 0, ""},
+        {"note_text", FIELD_TEXT, LIST_NOTES, 0, ""},
+        {"note_value", FIELD_INTEGER, LIST_NOTES, COLUMN_ZIGZAG, ""},
+        {"first_ordinal", FIELD_INTEGER, LIST_CHUNK, COLUMN_DELTA, ""})},
+    [STREAM_FRAMES] = EVENTS("frames", INTEGER("kind", ""), TEXT("name")),
+    [STREAM_MEMORY] = EVENTS("memory",
+        INTEGER("kind", ""), SERIES("address", "address"), INTEGER("size", "bytes")),
+    [STREAM_COUNTERS] = EVENTS("counters", FLOAT("value"), TEXT("name")),
+    [STREAM_MESSAGES] = EVENTS("messages", INTEGER("severity", ""), TEXT("channel"), TEXT("text")),
+    [STREAM_BOOKMARKS] = EVENTS("bookmarks", TEXT("name")),
+    [STREAM_GPU_RANGES] = EVENTS("gpu_ranges",
+        SERIES("id", ""), SERIES("parent", ""), INTEGER("queue", ""), INTEGER("kind", ""),
+        TEXT("name")),
+    [STREAM_GPU_RESULTS] = {"gpu_results", CHUNK_DATA, false, FIELDS(
+        SERIES("id", ""), TICKS("start"), TICKS("finish"))},
+    [STREAM_STALLS] = EVENTS("stalls", INTEGER("duration", "ns")),
+    [STREAM_ANOMALIES] = EVENTS("anomalies", INTEGER("kind", "")),
+};
+// clang-format on
+
+static void put_byte(struct buffer *out, size_t value) {
+    buffer_append(out, &(uint8_t){(uint8_t)value}, 1);
+}
+
+static void put_name(struct buffer *out, const char *name) {
+    put_byte(out, strlen(name));
+    buffer_append(out, name, strlen(name));
+}
+
+void schema_encode(struct buffer *out) {
+    for (unsigned id = 1; id < STREAM_COUNT; id++) {
+        const struct schema *schema = &schemas[id];
+        put_byte(out, id);
+        put_byte(out, id >> 8);
+        put_name(out, schema->name);
+        put_byte(out, schema->field_count);
+        for (size_t i = 0; i < schema->field_count; i++) {
+            put_name(out, schema->fields[i].name);
+            put_byte(out, schema->fields[i].type);
+            put_byte(out, schema->fields[i].list);
+            put_name(out, schema->fields[i].unit);
+        }
+    }
+}
+
+struct parser {
+    struct span rest;
+    bool overrun;
+};
+
+static struct span take(struct parser *parser, size_t length) {
+    if (length > parser->rest.length) {
+        parser->overrun = true;
+        length = parser->rest.length;
+    }
+    struct span taken = {parser->rest.bytes, length};
+    parser->rest = (struct span){taken.bytes + length, parser->rest.length - length};
+    return taken;
+}
+
+static unsigned take_byte(struct parser *parser) {
+    struct span byte = take(parser, 1);
+    return byte.length ? (uint8_t)byte.bytes[0] : 0;
+}
+
+static struct span take_name(struct parser *parser) {
+    return take(parser, take_byte(parser));
+}
+
+struct binding schema_default_binding(unsigned file_stream) {
+    struct binding binding = {.stream = file_stream < STREAM_COUNT ? (uint8_t)file_stream : 0};
+    memset(binding.fields, -1, sizeof binding.fields);
+    for (size_t i = 0; i < schemas[binding.stream].field_count; i++) binding.fields[i] = (int8_t)i;
+    return binding;
+}
+
+static struct binding take_stream(struct parser *parser) {
+    struct binding binding = schema_default_binding(0);
+    binding.described = true;
+    struct span name = take_name(parser);
+    for (unsigned id = 1; id < STREAM_COUNT; id++)
+        if (span_is(name, schemas[id].name)) binding.stream = (uint8_t)id;
+    const struct schema *ours = &schemas[binding.stream];
+    unsigned count = take_byte(parser);
+    for (unsigned column = 0; column < count; column++) {
+        name = take_name(parser);
+        unsigned type = take_byte(parser), list = take_byte(parser);
+        take_name(parser); /* the unit */
+        for (size_t i = 0; i < ours->field_count; i++)
+            if (span_is(name, ours->fields[i].name) && type == ours->fields[i].type &&
+                list == ours->fields[i].list)
+                binding.fields[column] = (int8_t)i;
+    }
+    return binding;
+}
+
+const char *schema_decode(struct span body, struct buffer *bindings) {
+    struct parser parser = {body, false};
+    while (parser.rest.length) {
+        unsigned id = take_byte(&parser);
+        id |= take_byte(&parser) << 8;
+        struct binding binding = take_stream(&parser);
+        if (parser.overrun) return "a stream's description is cut short";
+        struct binding *all = buffer_cover(bindings, (id + 1) * sizeof binding, 0);
+        if (!all) return "out of memory";
+        all[id] = binding;
+    }
+    return NULL;
+}

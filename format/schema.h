@@ -1,0 +1,108 @@
+/* The streams that this version knows, and the schema chunk that describes them in a file.
+ *
+ * A released stream id or column position never changes meaning: add at the end of a stream. A
+ * reader falls back on them when a file's schema chunk is damaged. */
+#ifndef FORMAT_SCHEMA_H
+#define FORMAT_SCHEMA_H
+
+#include "format/buffer.h"
+
+enum stream_id {
+    STREAM_INDEX = 1,
+    STREAM_METADATA,
+    STREAM_CLOCKS,
+    STREAM_PROCESSES,
+    STREAM_THREADS,
+    STREAM_QUEUES,
+    STREAM_SITES,
+    STREAM_LOSSES,
+    STREAM_ZONES,
+    STREAM_FRAMES,
+    STREAM_MEMORY,
+    STREAM_COUNTERS,
+    STREAM_MESSAGES,
+    STREAM_BOOKMARKS,
+    STREAM_GPU_RANGES,
+    STREAM_GPU_RESULTS,
+    STREAM_STALLS,
+    STREAM_ANOMALIES,
+    STREAM_COUNT
+};
+
+enum field_type { FIELD_INTEGER = 1, FIELD_FLOAT, FIELD_TEXT, FIELD_TICKS };
+enum { MAX_FIELDS = 32, MAX_LISTS = 4 };
+
+struct field {
+    const char *name;
+    uint8_t type;
+    uint8_t list;      /* 0 for the stream's rows, else a side list with a length of its own */
+    uint8_t transform; /* COLUMN_DELTA and COLUMN_ZIGZAG, as suit the values */
+    const char *unit;
+};
+
+struct schema {
+    const char *name;
+    uint8_t chunk_kind;
+    bool stamped; /* an event stream: it starts with the EVENT_ columns */
+    size_t field_count;
+    const struct field *fields;
+};
+
+extern const struct schema schemas[STREAM_COUNT];
+
+/* Column positions. Within each list, a row's cells come in the same order. */
+// clang-format off
+enum { INDEX_OFFSET, INDEX_KIND, INDEX_FLAGS, INDEX_STREAM, INDEX_LENGTH, INDEX_ROWS, INDEX_TRACK,
+       INDEX_CLOCK, INDEX_FIRST, INDEX_LAST };
+enum { METADATA_KEY, METADATA_TEXT, METADATA_NUMBER };
+enum { CLOCK_ID, CLOCK_TICKS, CLOCK_NS, CLOCK_RATE };
+enum { PROCESS_ID, PROCESS_PID, PROCESS_NAME, PROCESS_COMMAND, PROCESS_LATE };
+enum { THREAD_ID, THREAD_PROCESS, THREAD_TID, THREAD_NAME, THREAD_START, THREAD_FINISH };
+enum { QUEUE_ID, QUEUE_PROCESS, QUEUE_API, QUEUE_DEVICE, QUEUE_NAME };
+enum { SITE_ID, SITE_STREAM, SITE_NAME, SITE_FILE, SITE_FUNC, SITE_LINE, SITE_CHANNEL };
+enum { LOSS_ID, LOSS_PROCESS, LOSS_TRACK, LOSS_STREAM, LOSS_COUNT, LOSS_START, LOSS_FINISH };
+enum { ZONE_TIME, ZONE_SITE,
+       ZONE_OPEN_SITE, ZONE_OPEN_TIME, ZONE_OPEN_ORDINAL, ZONE_OPEN_CHILDREN };
+enum { ZONE_NOTE_ORDINAL = ZONE_OPEN_CHILDREN + 1, ZONE_NOTE_FLAGS, ZONE_NOTE_NAME, ZONE_NOTE_TEXT,
+       ZONE_NOTE_VALUE, ZONE_FIRST_ORDINAL };
+enum { EVENT_ZONE_PARENT, EVENT_ZONE_SITE, EVENT_ZONE_ORDINAL, EVENT_ZONE_NAME,
+       EVENT_TIME, EVENT_SITE, EVENT_ZONE, EVENT_FIELDS };
+enum { FRAME_KIND = EVENT_FIELDS, FRAME_NAME };
+enum { MEMORY_KIND = EVENT_FIELDS, MEMORY_ADDRESS, MEMORY_SIZE };
+enum { COUNTER_VALUE = EVENT_FIELDS, COUNTER_NAME };
+enum { MESSAGE_SEVERITY = EVENT_FIELDS, MESSAGE_CHANNEL, MESSAGE_TEXT };
+enum { BOOKMARK_NAME = EVENT_FIELDS };
+enum { GPU_RANGE_ID = EVENT_FIELDS, GPU_RANGE_PARENT, GPU_RANGE_QUEUE, GPU_RANGE_KIND,
+       GPU_RANGE_NAME };
+enum { GPU_RESULT_ID, GPU_RESULT_START, GPU_RESULT_FINISH };
+enum { STALL_DURATION = EVENT_FIELDS };
+enum { ANOMALY_KIND = EVENT_FIELDS };
+// clang-format on
+
+enum { LIST_ROWS, LIST_ZONES, LIST_NOTES, LIST_CHUNK };
+
+/* Values that columns hold. */
+enum { NOTE_NAME = 1, NOTE_TEXT = 2, NOTE_VALUE = 4 };
+enum frame_kind { FRAME_MARK, FRAME_BEGIN, FRAME_END };
+enum memory_kind { MEMORY_ALLOC, MEMORY_FREE };
+enum severity { SEVERITY_DEBUG, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_FATAL };
+enum anomaly_kind { ANOMALY_STRAY_END, ANOMALY_STRAY_NOTE };
+
+/* Appends the body of a schema chunk for every stream above. */
+void schema_encode(struct buffer *out);
+
+/* How one stream of a file maps to one of ours, by names. */
+struct binding {
+    bool described;           /* a schema chunk named it */
+    uint8_t stream;           /* our stream_id, or 0 for one that we don't know */
+    int8_t fields[UINT8_MAX]; /* our position for each of the file's columns, or -1 */
+};
+
+/* The binding to assume for a stream that no schema chunk describes. */
+struct binding schema_default_binding(unsigned file_stream);
+
+/* Reads a schema chunk's body into `bindings`, an array of struct binding by the file's stream id.
+ * Returns NULL, or what is wrong. */
+const char *schema_decode(struct span body, struct buffer *bindings);
+
+#endif

@@ -1,0 +1,286 @@
+/* Builds a track's zone chunks and stamped event chunks. */
+#include "format/track.h"
+
+#include "format/memory.h"
+
+#include <errno.h>
+
+/* Room is made for this many zone events at a time, so that the loop over them checks none. */
+enum { ZONE_STRETCH = 1024 };
+
+static size_t depth_of(const struct track *track) {
+    size_t count = BUFFER_COUNT(&track->stack, struct open_zone);
+    return count ? count - 1 : 0;
+}
+
+static struct open_zone *zone_at(const struct track *track, size_t depth) {
+    return BUFFER_ITEMS(&track->stack, struct open_zone) + depth + 1;
+}
+
+static void fail(struct track *track) {
+    if (!track->writer->failure) track->writer->failure = ENOMEM;
+}
+
+void track_open(struct track *track, struct writer *writer, uint32_t id, const struct clock *clock,
+                uint32_t clock_id) {
+    *track = (struct track){
+        .writer = writer, .clock = clock, .id = id, .clock_id = clock_id, .last_ticks = INT64_MIN};
+    if (!buffer_cover(&track->stack, sizeof(struct open_zone), 0)) fail(track);
+}
+
+static void put_chunk(struct track *track, unsigned stream, struct rows *rows, int64_t first_ns,
+                      int64_t last_ticks) {
+    writer_put_data(track->writer,
+                    (struct chunk_header){.stream = (uint16_t)stream,
+                                          .track = track->id,
+                                          .clock = track->clock_id,
+                                          .first_ns = first_ns,
+                                          .last_ns = clock_ns(track->clock, last_ticks)},
+                    rows);
+}
+
+static struct span name_of(const struct track *track, const struct open_zone *zone) {
+    if (!(zone->notes & NOTE_NAME)) return span_of("");
+    return (struct span){buffer_span(&track->open_text).bytes + zone->text_offset,
+                         zone->name_length};
+}
+
+static void list_notes(struct track *track, const struct open_zone *zone) {
+    struct rows *rows = &track->zones;
+    struct span text = {buffer_span(&track->open_text).bytes + zone->text_offset + zone->name_length,
+                        zone->text_length};
+    ROWS_ADD(rows, LIST_NOTES, zone->ordinal, zone->notes, rows_text(rows, name_of(track, zone)),
+             rows_text(rows, text), (uint64_t)zone->value);
+}
+
+static bool has_zone_chunk(const struct track *track) {
+    return track->zones.lists[LIST_CHUNK].size;
+}
+
+static void begin_zone_chunk(struct track *track) {
+    ROWS_ADD(&track->zones, LIST_CHUNK, track->next_ordinal);
+    for (size_t depth = 0; depth < depth_of(track); depth++) {
+        const struct open_zone *zone = zone_at(track, depth);
+        ROWS_ADD(&track->zones, LIST_ZONES, zone->site, (uint64_t)zone->ticks, zone->ordinal,
+                 (uint64_t)zone->children_ns);
+    }
+}
+
+/* The earliest start among the chunk's zones: that of the outermost carried zone that ended in it,
+ * or else its first event. */
+static int64_t earliest_ticks(const struct track *track) {
+    enum { WIDTH = ZONE_OPEN_CHILDREN - ZONE_OPEN_SITE + 1 };
+    const struct buffer *carried = &track->zones.lists[LIST_ZONES];
+    for (size_t depth = 0; depth < BUFFER_COUNT(carried, uint64_t) / WIDTH; depth++) {
+        const uint64_t *zone = BUFFER_ITEMS(carried, uint64_t) + depth * WIDTH;
+        if (depth >= depth_of(track) ||
+            zone_at(track, depth)->ordinal != zone[ZONE_OPEN_ORDINAL - ZONE_OPEN_SITE])
+            return (int64_t)zone[ZONE_OPEN_TIME - ZONE_OPEN_SITE];
+    }
+    const struct buffer *events = &track->zones.lists[LIST_ROWS];
+    return events->size ? BUFFER_ITEMS(events, int64_t)[ZONE_TIME] : track->last_ticks;
+}
+
+static void end_zone_chunk(struct track *track) {
+    for (size_t depth = 0; depth < depth_of(track); depth++)
+        if (zone_at(track, depth)->notes) list_notes(track, zone_at(track, depth));
+    if (track->open_text.failed) fail(track);
+    put_chunk(track, STREAM_ZONES, &track->zones, clock_ns(track->clock, earliest_ticks(track)),
+              track->last_ticks);
+}
+
+/* The writer's inner loop. The stack and the chunk have room for `count` more. */
+static size_t take_stretch(struct track *track, const struct zone_event *events, size_t count,
+                           const uint32_t *sites, size_t site_count) {
+    struct buffer *cells = &track->zones.lists[LIST_ROWS];
+    int64_t *out = (int64_t *)(void *)(cells->bytes + cells->size);
+    struct open_zone *bottom = BUFFER_ITEMS(&track->stack, struct open_zone);
+    struct open_zone *top = BUFFER_LAST(&track->stack, struct open_zone);
+    int64_t ticks = track->last_ticks;
+    uint64_t ordinal = track->next_ordinal;
+    struct clock_window window = clock_window_at(track->clock, ticks);
+    size_t taken = 0;
+    for (; taken < count; taken++) {
+        uint64_t site = events[taken].site;
+        if (site && sites && UNLIKELY(site >= site_count || !(site = sites[site]))) break;
+        ticks = max_int(ticks, events[taken].ticks);
+        if (UNLIKELY(ticks > window.last)) window = clock_window_at(track->clock, ticks);
+        int64_t ns = segment_ns(&window.segment, ticks);
+        if (site) {
+            top++;
+            top->ticks = ticks;
+            top->start_ns = ns;
+            top->children_ns = 0;
+            top->ordinal = ordinal++;
+            top->site = (uint32_t)site;
+            top->notes = 0;
+        } else {
+            if (UNLIKELY(top == bottom)) continue;
+            if (UNLIKELY(top->notes)) {
+                list_notes(track, top);
+                track->open_text.size = top->text_offset;
+            }
+            int64_t duration = wrapping_subtract(ns, top->start_ns);
+            top--;
+            top->children_ns = wrapping_add(top->children_ns, duration);
+        }
+        out[ZONE_TIME] = ticks;
+        out[ZONE_SITE] = (int64_t)site;
+        out += 2;
+    }
+    cells->size = (size_t)((char *)out - cells->bytes);
+    track->stack.size = (size_t)(top + 1 - bottom) * sizeof *top;
+    track->last_ticks = ticks;
+    track->next_ordinal = ordinal;
+    return taken;
+}
+
+size_t track_zones(struct track *track, const struct zone_event *events, size_t count,
+                   const uint32_t *sites, size_t site_count) {
+    struct buffer *cells = &track->zones.lists[LIST_ROWS];
+    size_t taken = 0;
+    while (taken < count && !track->writer->failure) {
+        size_t room = CHUNK_ROWS - BUFFER_COUNT(cells, struct zone_event);
+        if (!room || track->zones.text.size >= CHUNK_TEXT_BYTES) {
+            end_zone_chunk(track);
+            continue;
+        }
+        if (!has_zone_chunk(track)) begin_zone_chunk(track);
+        size_t stretch = min_size(min_size(count - taken, room), ZONE_STRETCH);
+        if (!buffer_reserve(cells, stretch * sizeof *events) ||
+            !buffer_reserve(&track->stack, stretch * sizeof(struct open_zone))) {
+            fail(track);
+            break;
+        }
+        size_t done = take_stretch(track, events + taken, stretch, sites, site_count);
+        taken += done;
+        if (done < stretch) return taken;
+    }
+    return count;
+}
+
+/* The innermost open zone, ready for a note; NULL if there is none. */
+static struct open_zone *noted_zone(struct track *track) {
+    if (!depth_of(track) || track->writer->failure) return NULL;
+    if (!has_zone_chunk(track)) begin_zone_chunk(track);
+    struct open_zone *zone = BUFFER_LAST(&track->stack, struct open_zone);
+    if (!zone->notes) {
+        zone->text_offset = track->open_text.size;
+        zone->name_length = zone->text_length = 0;
+        zone->value = 0;
+    }
+    return zone;
+}
+
+void track_name(struct track *track, struct span name) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone || zone->notes || !buffer_append(&track->open_text, name.bytes, name.length)) return;
+    zone->notes = NOTE_NAME;
+    zone->name_length = (uint32_t)name.length;
+}
+
+void track_text(struct track *track, struct span text) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone || zone->text_length + text.length > MAX_TEXT_BYTES) return;
+    if (zone->notes & NOTE_TEXT) buffer_append(&track->open_text, "\n", 1);
+    buffer_append(&track->open_text, text.bytes, text.length);
+    zone->notes |= NOTE_TEXT;
+    zone->text_length = (uint32_t)(track->open_text.size - zone->text_offset - zone->name_length);
+}
+
+void track_value(struct track *track, int64_t value) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone) return;
+    zone->notes |= NOTE_VALUE;
+    zone->value = value;
+}
+
+struct listed_zone {
+    uint64_t ordinal, number;
+};
+
+/* Puts the open zones that the chunk lacks on its list. Returns the innermost one's place on the
+ * list, from 1, or 0 outside any zone. */
+static uint64_t list_open_zones(struct track *track, struct event_rows *events) {
+    enum { ROW_BYTES = EVENT_TIME * sizeof(uint64_t) };
+    struct rows *rows = &events->rows;
+    size_t depth = depth_of(track);
+    size_t known = min_size(depth, BUFFER_COUNT(&events->listed, struct listed_zone));
+    struct listed_zone *listed = buffer_cover(&events->listed, depth * sizeof *listed, 0);
+    if (!listed) {
+        fail(track);
+        return 0;
+    }
+    while (known && listed[known - 1].ordinal != zone_at(track, known - 1)->ordinal) known--;
+    for (; known < depth; known++) {
+        const struct open_zone *zone = zone_at(track, known);
+        ROWS_ADD(rows, LIST_ZONES, known ? listed[known - 1].number : 0, zone->site, zone->ordinal,
+                 rows_text(rows, name_of(track, zone)));
+        listed[known] = (struct listed_zone){zone->ordinal, rows->lists[LIST_ZONES].size / ROW_BYTES};
+    }
+    return depth ? listed[depth - 1].number : 0;
+}
+
+static void end_event_chunk(struct track *track, unsigned stream) {
+    struct event_rows *events = track->events[stream];
+    put_chunk(track, stream, &events->rows, clock_ns(track->clock, events->first_ticks),
+              events->last_ticks);
+    events->count = 0;
+    events->listed.size = 0;
+}
+
+void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
+                 const struct event_value *values) {
+    const struct schema *schema = &schemas[stream];
+    if (!track->events[stream]) track->events[stream] = memory_zeroed(1, sizeof(struct event_rows));
+    struct event_rows *events = track->events[stream];
+    if (!events) fail(track);
+    if (!events || track->writer->failure) return;
+
+    struct rows *rows = &events->rows;
+    uint64_t zone = list_open_zones(track, events);
+    uint64_t *cells =
+        buffer_extend(&rows->lists[LIST_ROWS], (schema->field_count - EVENT_TIME) * sizeof *cells);
+    if (!cells) {
+        fail(track);
+        return;
+    }
+    events->last_ticks = track->last_ticks = max_int(ticks, track->last_ticks);
+    if (!events->count++) events->first_ticks = events->last_ticks;
+    *cells++ = (uint64_t)events->last_ticks;
+    *cells++ = site;
+    *cells++ = zone;
+    for (size_t i = EVENT_FIELDS; i < schema->field_count; i++, values++)
+        *cells++ =
+            schema->fields[i].type == FIELD_TEXT ? rows_text(rows, values->text) : values->number;
+
+    if (events->count == CHUNK_ROWS || rows->text.size >= CHUNK_TEXT_BYTES ||
+        rows->lists[LIST_ZONES].size >= 2 * CHUNK_ROWS * EVENT_TIME * sizeof *cells)
+        end_event_chunk(track, stream);
+}
+
+static void free_events(struct track *track, unsigned stream) {
+    if (!track->events[stream]) return;
+    rows_free(&track->events[stream]->rows);
+    buffer_free(&track->events[stream]->listed);
+    memory_free(track->events[stream]);
+    track->events[stream] = NULL;
+}
+
+void track_flush(struct track *track, size_t keep_bytes) {
+    if (has_zone_chunk(track)) end_zone_chunk(track);
+    if (track->zones.lists[LIST_ROWS].capacity > keep_bytes) rows_free(&track->zones);
+    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) {
+        struct event_rows *events = track->events[stream];
+        if (!events) continue;
+        if (events->count) end_event_chunk(track, stream);
+        if (events->rows.lists[LIST_ROWS].capacity > keep_bytes) free_events(track, stream);
+    }
+}
+
+void track_free(struct track *track) {
+    buffer_free(&track->stack);
+    buffer_free(&track->open_text);
+    rows_free(&track->zones);
+    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) free_events(track, stream);
+}

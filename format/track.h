@@ -1,0 +1,81 @@
+/* Turns one thread's zones and events, given in order, into chunks that each decode alone.
+ *
+ * It keeps the stack of open zones, which starts every zone chunk and stamps every other event.
+ * Times never run backwards on a track: an earlier tick is raised to the one before it. */
+#ifndef FORMAT_TRACK_H
+#define FORMAT_TRACK_H
+
+#include "format/writer.h"
+
+struct open_zone {
+    int64_t ticks, start_ns, children_ns;
+    uint64_t ordinal; /* how many zones began on the track before it */
+    uint32_t site;
+    uint32_t notes; /* NOTE_ flags. The fields below hold only if there are any. */
+    uint32_t name_length, text_length; /* their bytes are in the track's open_text */
+    size_t text_offset;
+    int64_t value;
+};
+
+struct event_rows {
+    struct rows rows;
+    size_t count;
+    int64_t first_ticks, last_ticks;
+    struct buffer listed; /* by depth: the zones last added to the chunk's list */
+};
+
+struct track {
+    struct writer *writer;
+    const struct clock *clock;
+    uint32_t id, clock_id;
+    int64_t last_ticks;
+
+    struct buffer stack; /* struct open_zone. The first is no zone: it is the parent of roots. */
+    struct buffer open_text;
+    uint64_t next_ordinal;
+    struct rows zones;
+    struct event_rows *events[STREAM_COUNT];
+};
+
+/* A begin, or with site 0 an end. */
+struct zone_event {
+    uint64_t site;
+    int64_t ticks;
+};
+
+/* What an event holds for one of its stream's own columns: text or a number, as the schema says. */
+struct event_value {
+    uint64_t number;
+    struct span text;
+};
+
+/* Running out of memory in any of these shows in writer->failure. */
+void track_open(struct track *track, struct writer *writer, uint32_t id, const struct clock *clock,
+                uint32_t clock_id);
+
+/* Takes begins and ends until one has a site of `site_count` or more, or one that `sites` maps to
+ * 0. Returns how many it took. With NULL `sites`, ids are taken as they are. An end with no open
+ * zone is ignored. The caller keeps the depth within MAX_ZONE_DEPTH. */
+size_t track_zones(struct track *track, const struct zone_event *events, size_t count,
+                   const uint32_t *sites, size_t site_count);
+
+static inline void track_zone(struct track *track, uint32_t site, int64_t ticks) {
+    track_zones(track, &(struct zone_event){site, ticks}, 1, NULL, 0);
+}
+
+/* These note something on the innermost open zone, if there is one. The name must come first.
+ * Further text goes on a new line; a further value replaces the last. */
+void track_name(struct track *track, struct span name);
+void track_text(struct track *track, struct span text);
+void track_value(struct track *track, int64_t value);
+
+/* Adds an event to a stamped stream. `values` are its columns from EVENT_FIELDS on. */
+void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
+                 const struct event_value *values);
+
+/* Writes everything taken so far, and frees each stream's memory if it is more than `keep_bytes`. */
+void track_flush(struct track *track, size_t keep_bytes);
+
+void track_free(struct track *track);
+
+#endif

@@ -1,0 +1,167 @@
+/* Frames chunks and keeps what the close must repeat. */
+#include "format/writer.h"
+
+#include <errno.h>
+
+static void emit(struct writer *writer, const void *bytes, size_t size) {
+    if (!writer->failure) writer->failure = writer->sink.write(writer->sink.context, bytes, size);
+    writer->offset += size;
+}
+
+static void begin_chunk(struct writer *writer) {
+    buffer_scratch(&writer->chunk, sizeof(struct chunk_header));
+}
+
+static void end_chunk(struct writer *writer, struct chunk_header header) {
+    size_t length = writer->chunk.size - sizeof header;
+    if (!writer->failure && (writer->chunk.failed || length > MAX_CHUNK_BYTES))
+        writer->failure = ENOMEM;
+    if (writer->failure) return;
+    memcpy(header.sync, CHUNK_SYNC, sizeof header.sync);
+    header.length = (uint32_t)length;
+    header.sequence = writer->sequence++;
+    header.body_checksum = hash_bytes(writer->chunk.bytes + sizeof header, length);
+    header.checksum = chunk_header_checksum(&header);
+    memcpy(writer->chunk.bytes, &header, sizeof header);
+    if (header.kind < CHUNK_INDEX)
+        ROWS_ADD(&writer->index, LIST_ROWS, writer->offset, header.kind, header.flags, header.stream,
+                 header.length, header.rows, header.track, header.clock, (uint64_t)header.first_ns,
+                 (uint64_t)header.last_ns);
+    emit(writer, writer->chunk.bytes, writer->chunk.size);
+}
+
+/* Writes the rows from `first` on, in as many chunks as they need. Returns how many rows exist. */
+static size_t put_rows(struct writer *writer, struct chunk_header header, const struct rows *rows,
+                       size_t first, size_t rows_a_chunk) {
+    const struct schema *schema = &schemas[header.stream];
+    size_t total = rows_count(rows, schema, LIST_ROWS);
+    header.kind = schema->chunk_kind;
+    do {
+        header.rows = (uint32_t)min_size(total - first, rows_a_chunk);
+        begin_chunk(writer);
+        if (!rows_encode(rows, schema, first, header.rows, &writer->encoder, &writer->chunk))
+            writer->chunk.failed = true;
+        end_chunk(writer, header);
+        first += header.rows;
+    } while (first < total);
+    return total;
+}
+
+static void put_schemas(struct writer *writer) {
+    begin_chunk(writer);
+    schema_encode(&writer->chunk);
+    end_chunk(writer, (struct chunk_header){.kind = CHUNK_SCHEMA});
+}
+
+void writer_open(struct writer *writer, struct sink sink, struct file_header header) {
+    *writer = (struct writer){.sink = sink};
+    memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
+    header.major = FORMAT_MAJOR;
+    header.minor = FORMAT_MINOR;
+    header.size = sizeof header;
+    header.checksum = file_header_checksum(&header);
+    emit(writer, &header, sizeof header);
+    put_schemas(writer);
+}
+
+void writer_define_text(struct writer *writer, const char *key, struct span text) {
+    struct rows *rows = &writer->definitions[STREAM_METADATA].rows;
+    if (text.length)
+        ROWS_ADD(rows, LIST_ROWS, rows_text(rows, span_of(key)), rows_text(rows, text), 0);
+}
+
+void writer_define_number(struct writer *writer, const char *key, int64_t number) {
+    struct rows *rows = &writer->definitions[STREAM_METADATA].rows;
+    ROWS_ADD(rows, LIST_ROWS, rows_text(rows, span_of(key)), 0, (uint64_t)number);
+}
+
+void writer_define_segment(struct writer *writer, uint32_t clock, struct segment segment) {
+    ROWS_ADD(&writer->definitions[STREAM_CLOCKS].rows, LIST_ROWS, clock, (uint64_t)segment.ticks,
+             (uint64_t)segment.ns, (uint64_t)segment.rate);
+}
+
+uint32_t writer_new_clock(struct writer *writer) {
+    return ++writer->last_id[STREAM_CLOCKS];
+}
+
+uint32_t writer_new_track(struct writer *writer) {
+    return ++writer->last_id[STREAM_THREADS];
+}
+
+uint32_t writer_define_process(struct writer *writer, int64_t pid, struct span name,
+                               struct span command, bool late) {
+    struct rows *rows = &writer->definitions[STREAM_PROCESSES].rows;
+    uint32_t id = ++writer->last_id[STREAM_PROCESSES];
+    ROWS_ADD(rows, LIST_ROWS, id, (uint64_t)pid, rows_text(rows, name), rows_text(rows, command),
+             late);
+    return id;
+}
+
+uint32_t writer_define_queue(struct writer *writer, uint32_t process, struct span api,
+                             struct span device, struct span name) {
+    struct rows *rows = &writer->definitions[STREAM_QUEUES].rows;
+    uint32_t id = writer_new_track(writer);
+    ROWS_ADD(rows, LIST_ROWS, id, process, rows_text(rows, api), rows_text(rows, device),
+             rows_text(rows, name));
+    return id;
+}
+
+void writer_define_thread(struct writer *writer, const struct thread_definition *thread) {
+    struct rows *rows = &writer->definitions[STREAM_THREADS].rows;
+    ROWS_ADD(rows, LIST_ROWS, thread->track, thread->process, (uint64_t)thread->tid,
+             rows_text(rows, thread->name), (uint64_t)thread->start_ns,
+             (uint64_t)thread->finish_ns);
+}
+
+uint32_t writer_define_site(struct writer *writer, const struct site_definition *site) {
+    struct rows *rows = &writer->definitions[STREAM_SITES].rows;
+    uint32_t id = ++writer->last_id[STREAM_SITES];
+    ROWS_ADD(rows, LIST_ROWS, id, site->stream, rows_text(rows, site->name),
+             rows_text(rows, site->file), rows_text(rows, site->func), site->line,
+             rows_text(rows, site->channel));
+    return id;
+}
+
+void writer_define_loss(struct writer *writer, const struct loss_definition *loss) {
+    uint32_t id = ++writer->last_id[STREAM_LOSSES];
+    ROWS_ADD(&writer->definitions[STREAM_LOSSES].rows, LIST_ROWS, id, loss->process, loss->track,
+             loss->stream, loss->count, (uint64_t)loss->start_ns, (uint64_t)loss->finish_ns);
+}
+
+void writer_flush(struct writer *writer) {
+    for (unsigned stream = 1; stream < STREAM_COUNT; stream++) {
+        struct definitions *waiting = &writer->definitions[stream];
+        if (schemas[stream].chunk_kind == CHUNK_DEFINITIONS &&
+            rows_count(&waiting->rows, &schemas[stream], LIST_ROWS) > waiting->written)
+            waiting->written = put_rows(writer, (struct chunk_header){.stream = (uint16_t)stream},
+                                        &waiting->rows, waiting->written, CHUNK_ROWS);
+    }
+}
+
+void writer_put_data(struct writer *writer, struct chunk_header header, struct rows *rows) {
+    writer_flush(writer);
+    put_rows(writer, header, rows, 0, MAX_CHUNK_VALUES);
+    rows_clear(rows);
+}
+
+void writer_close(struct writer *writer, int64_t end_ns) {
+    writer_flush(writer);
+    put_schemas(writer);
+    for (unsigned stream = 1; stream < STREAM_COUNT; stream++)
+        writer->definitions[stream].written = 0;
+    writer_flush(writer);
+
+    uint64_t index_offset = writer->offset;
+    put_rows(writer, (struct chunk_header){.stream = STREAM_INDEX}, &writer->index, 0, CHUNK_ROWS);
+    begin_chunk(writer);
+    buffer_append(&writer->chunk, &index_offset, sizeof index_offset);
+    end_chunk(writer, (struct chunk_header){.kind = CHUNK_END, .last_ns = end_ns});
+}
+
+void writer_free(struct writer *writer) {
+    column_encoder_free(&writer->encoder);
+    buffer_free(&writer->chunk);
+    rows_free(&writer->index);
+    for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+        rows_free(&writer->definitions[stream].rows);
+}

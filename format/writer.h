@@ -1,0 +1,81 @@
+/* Writes a capture: the header, definitions before their use, data chunks, and the closing index.
+ *
+ * The first failure is kept in `failure`, and every later call does nothing, so what was written
+ * until then stays readable. */
+#ifndef FORMAT_WRITER_H
+#define FORMAT_WRITER_H
+
+#include "format/clock.h"
+#include "format/rows.h"
+
+/* Where the bytes go. Each call is the file's header or one whole chunk. Returns 0 or an errno. */
+struct sink {
+    int (*write)(void *context, const void *bytes, size_t size);
+    void *context;
+};
+
+struct writer {
+    struct sink sink;
+    int failure; /* an errno */
+    uint64_t offset, sequence;
+    struct column_encoder encoder;
+    struct buffer chunk;
+    struct rows index;
+    struct definitions {
+        struct rows rows; /* all of them, to repeat at the close */
+        size_t written;
+    } definitions[STREAM_COUNT];
+    uint32_t last_id[STREAM_COUNT];
+};
+
+/* Writes the header and the schemas. Of `header`, only the ids and origins need be set. */
+void writer_open(struct writer *writer, struct sink sink, struct file_header header);
+
+/* Definitions wait here until the next chunk or writer_flush. Functions that return a number
+ * return the new thing's id. */
+void writer_define_text(struct writer *writer, const char *key, struct span text);
+void writer_define_number(struct writer *writer, const char *key, int64_t number);
+void writer_define_segment(struct writer *writer, uint32_t clock, struct segment segment);
+uint32_t writer_new_clock(struct writer *writer);
+uint32_t writer_new_track(struct writer *writer);
+uint32_t writer_define_process(struct writer *writer, int64_t pid, struct span name,
+                               struct span command, bool late);
+uint32_t writer_define_queue(struct writer *writer, uint32_t process, struct span api,
+                             struct span device, struct span name);
+
+struct thread_definition {
+    uint32_t track, process;
+    int64_t tid;
+    struct span name;
+    int64_t start_ns, finish_ns; /* finish_ns is -1 until the thread ends */
+};
+void writer_define_thread(struct writer *writer, const struct thread_definition *thread);
+
+struct site_definition {
+    unsigned stream;
+    struct span name, file, func, channel;
+    uint32_t line;
+};
+uint32_t writer_define_site(struct writer *writer, const struct site_definition *site);
+
+struct loss_definition {
+    uint32_t process, track;
+    unsigned stream;
+    uint64_t count;
+    int64_t start_ns, finish_ns;
+};
+void writer_define_loss(struct writer *writer, const struct loss_definition *loss);
+
+/* Writes the waiting definitions. */
+void writer_flush(struct writer *writer);
+
+/* Writes `rows` as one data chunk and clears them. `header` gives the stream, track, clock and
+ * time range. */
+void writer_put_data(struct writer *writer, struct chunk_header header, struct rows *rows);
+
+/* Repeats the schemas and definitions, and ends the capture with its index. */
+void writer_close(struct writer *writer, int64_t end_ns);
+
+void writer_free(struct writer *writer);
+
+#endif
