@@ -1,6 +1,6 @@
 /* Where containers get their memory.
  *
- * The executable links memory.c, which uses the heap. The client links capture/pages.c in its
+ * The executable links memory.c, which uses the heap. The client links page_memory.c in its
  * place, because it must take nothing from the heap that it measures. */
 #ifndef FORMAT_MEMORY_H
 #define FORMAT_MEMORY_H

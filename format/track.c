@@ -3,8 +3,6 @@
 
 #include "format/memory.h"
 
-#include <errno.h>
-
 /* Room is made for this many zone events at a time, so that the loop over them checks none. */
 enum { ZONE_STRETCH = 1024 };
 
@@ -17,15 +15,11 @@ static struct open_zone *zone_at(const struct track *track, size_t depth) {
     return BUFFER_ITEMS(&track->stack, struct open_zone) + depth + 1;
 }
 
-static void fail(struct track *track) {
-    if (!track->writer->failure) track->writer->failure = ENOMEM;
-}
-
 void track_open(struct track *track, struct writer *writer, uint32_t id, const struct clock *clock,
                 uint32_t clock_id) {
     *track = (struct track){
         .writer = writer, .clock = clock, .id = id, .clock_id = clock_id, .last_ticks = INT64_MIN};
-    if (!buffer_cover(&track->stack, sizeof(struct open_zone), 0)) fail(track);
+    if (!buffer_cover(&track->stack, sizeof(struct open_zone), 0)) writer_no_memory(track->writer);
 }
 
 static void put_chunk(struct track *track, unsigned stream, struct rows *rows, int64_t first_ns,
@@ -84,7 +78,7 @@ static int64_t earliest_ticks(const struct track *track) {
 static void end_zone_chunk(struct track *track) {
     for (size_t depth = 0; depth < depth_of(track); depth++)
         if (zone_at(track, depth)->notes) list_notes(track, zone_at(track, depth));
-    if (track->open_text.failed) fail(track);
+    if (track->open_text.failed) writer_no_memory(track->writer);
     put_chunk(track, STREAM_ZONES, &track->zones, clock_ns(track->clock, earliest_ticks(track)),
               track->last_ticks);
 }
@@ -149,7 +143,7 @@ size_t track_zones(struct track *track, const struct zone_event *events, size_t 
         size_t stretch = min_size(min_size(count - taken, room), ZONE_STRETCH);
         if (!buffer_reserve(cells, stretch * sizeof *events) ||
             !buffer_reserve(&track->stack, stretch * sizeof(struct open_zone))) {
-            fail(track);
+            writer_no_memory(track->writer);
             break;
         }
         size_t done = take_stretch(track, events + taken, stretch, sites, site_count);
@@ -208,7 +202,7 @@ static uint64_t list_open_zones(struct track *track, struct event_rows *events) 
     size_t known = min_size(depth, BUFFER_COUNT(&events->listed, struct listed_zone));
     struct listed_zone *listed = buffer_cover(&events->listed, depth * sizeof *listed, 0);
     if (!listed) {
-        fail(track);
+        writer_no_memory(track->writer);
         return 0;
     }
     while (known && listed[known - 1].ordinal != zone_at(track, known - 1)->ordinal) known--;
@@ -234,7 +228,7 @@ void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ti
     const struct schema *schema = &schemas[stream];
     if (!track->events[stream]) track->events[stream] = memory_zeroed(1, sizeof(struct event_rows));
     struct event_rows *events = track->events[stream];
-    if (!events) fail(track);
+    if (!events) writer_no_memory(track->writer);
     if (!events || track->writer->failure) return;
 
     struct rows *rows = &events->rows;
@@ -242,7 +236,7 @@ void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ti
     uint64_t *cells =
         buffer_extend(&rows->lists[LIST_ROWS], (schema->field_count - EVENT_TIME) * sizeof *cells);
     if (!cells) {
-        fail(track);
+        writer_no_memory(track->writer);
         return;
     }
     events->last_ticks = track->last_ticks = max_int(ticks, track->last_ticks);

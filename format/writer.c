@@ -8,14 +8,17 @@ static void emit(struct writer *writer, const void *bytes, size_t size) {
     writer->offset += size;
 }
 
+void writer_no_memory(struct writer *writer) {
+    if (!writer->failure) writer->failure = ENOMEM;
+}
+
 static void begin_chunk(struct writer *writer) {
     buffer_scratch(&writer->chunk, sizeof(struct chunk_header));
 }
 
 static void end_chunk(struct writer *writer, struct chunk_header header) {
     size_t length = writer->chunk.size - sizeof header;
-    if (!writer->failure && (writer->chunk.failed || length > MAX_CHUNK_BYTES))
-        writer->failure = ENOMEM;
+    if (writer->chunk.failed || length > MAX_CHUNK_BYTES) writer_no_memory(writer);
     if (writer->failure) return;
     memcpy(header.sync, CHUNK_SYNC, sizeof header.sync);
     header.length = (uint32_t)length;

@@ -31,6 +31,9 @@ struct writer {
 /* Writes the header and the schemas. Of `header`, only the ids and origins need be set. */
 void writer_open(struct writer *writer, struct sink sink, struct file_header header);
 
+/* Stops the writer because one of its users ran out of memory. */
+void writer_no_memory(struct writer *writer);
+
 /* Definitions wait here until the next chunk or writer_flush. Functions that return a number
  * return the new thing's id. */
 void writer_define_text(struct writer *writer, const char *key, struct span text);

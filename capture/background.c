@@ -1,0 +1,85 @@
+/* The writer thread's life. */
+#include "capture/background.h"
+
+#include "capture/platform/process.h"
+#include "capture/thread.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#define FINISHED UINT32_MAX
+#define LONELINESS_CHECK_NS (250 * MILLISECOND)
+
+static void answer(struct background *background, uint32_t count) {
+    atomic_store(&background->answered, count);
+    platform_wake(&background->answered);
+}
+
+/* Returns whether it stopped because every other thread has ended. */
+static bool drain_until_closed(struct background *background) {
+    struct drainer *drainer = &background->drainer;
+    int64_t checked_ns = platform_monotonic_ns();
+    for (uint32_t answered = 0; !drainer->writer.failure;) {
+        uint32_t asked = atomic_load(&background->asked);
+        if (atomic_load(&background->must_close)) break;
+        int64_t pause_ns = drainer_pass(drainer);
+        if (asked != answered) {
+            drainer_flush(drainer);
+            answer(background, answered = asked);
+        }
+        int64_t now = platform_monotonic_ns();
+        if (now - checked_ns > LONELINESS_CHECK_NS) {
+            checked_ns = now;
+            if (platform_is_last_thread()) return true;
+        }
+        platform_wait(&background->asked, asked, pause_ns);
+    }
+    return false;
+}
+
+static void *run(void *argument) {
+    struct background *background = argument;
+    struct drainer *drainer = &background->drainer;
+    thread_hide(true);
+    pthread_setname_np(pthread_self(), "proflua");
+    drainer_open(drainer, file_sink(&background->file), &background->origin);
+    drainer_add(drainer, background->mapping, platform_pid(), false);
+    bool is_alone = drain_until_closed(background);
+
+    int failure = drainer_close(drainer), late_failure = file_close(&background->file);
+    atomic_store(&background->mapping->header->abandoned, 1);
+    if (failure || late_failure)
+        platform_warn("%s: %s: recording has stopped, and what was written until now can be read",
+                      background->file.path, platform_error_text(failure ? failure : late_failure));
+    answer(background, FINISHED);
+    /* A process ends with its last thread. This one must not keep it alive. */
+    if (is_alone) exit(EXIT_SUCCESS);
+    return NULL;
+}
+
+int background_start(struct background *background, const struct mapping *mapping,
+                     const uint8_t run_id[16]) {
+    background->mapping = mapping;
+    background->origin = drainer_origin(run_id);
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int failure = pthread_create(&background->thread, NULL, run, background);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return failure;
+}
+
+void background_flush(struct background *background, bool close, int64_t patience_ns) {
+    if (close) atomic_store(&background->must_close, true);
+    uint32_t request = atomic_fetch_add(&background->asked, 1) + 1, answered;
+    platform_wake(&background->asked);
+    int64_t start_ns = platform_monotonic_ns();
+    while ((answered = atomic_load(&background->answered)) < (close ? FINISHED : request) &&
+           (!patience_ns || platform_monotonic_ns() - start_ns < patience_ns))
+        platform_wait(&background->answered, answered, 100 * MILLISECOND);
+}
+
+void background_stop(struct background *background) {
+    background_flush(background, true, 0);
+    if (!pthread_equal(background->thread, pthread_self())) pthread_join(background->thread, NULL);
+}

@@ -1,0 +1,14 @@
+/* The process's own copy of the definition log. Ids are stored in the program's sites, so the log
+ * outlives each recording, and a forked child starts from its parent's. Calls need the lock. */
+#ifndef CAPTURE_DEFINITIONS_H
+#define CAPTURE_DEFINITIONS_H
+
+#include "capture/mapping.h"
+
+/* Returns the new site's or queue's id; 0, with one warning, if there is no room. */
+uint32_t definitions_add(struct log_entry entry, const char *const strings[], size_t count);
+
+/* Brings a mapping's log up to date. */
+void definitions_publish(const struct mapping *mapping);
+
+#endif

@@ -1,0 +1,88 @@
+/* Names capture files, so that no process overwrites another's. */
+#include "capture/destination.h"
+
+#include "capture/platform/process.h"
+#include "capture/settings.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* Holds the run id, a hash of PROFLUA_OUTPUT and the pattern, with nothing between them. */
+#define RUN_VARIABLE "PROFLUA_RUN"
+enum { HASH_DIGITS = 16, MOST_ATTEMPTS = 1000 };
+
+int destination_from_path(struct destination *destination, const char *path) {
+    if (strstr(path, "://")) {
+        platform_warn("can't record to %s: this version writes only files", path);
+        return ENOTSUP;
+    }
+    if (!file_absolute_path(destination->pattern, path)) {
+        platform_warn("can't record to %.200s: the path is too long", path);
+        return ENAMETOOLONG;
+    }
+    platform_random_id(destination->run_id);
+    destination->is_descendant = false;
+    return 0;
+}
+
+int destination_from_environment(struct destination *destination, const char *output) {
+    char hash[HASH_DIGITS + 1], id[ID_TEXT_SIZE];
+    snprintf(hash, sizeof hash, "%016llx", (unsigned long long)hash_bytes(output, strlen(output)));
+    const char *run = settings_variable(RUN_VARIABLE);
+    if (run && strlen(run) > ID_TEXT_SIZE + HASH_DIGITS && id_from_text(destination->run_id, run) &&
+        !memcmp(run + ID_TEXT_SIZE - 1, hash, HASH_DIGITS)) {
+        snprintf(destination->pattern, PATH_MAX, "%s", run + ID_TEXT_SIZE - 1 + HASH_DIGITS);
+        destination->is_descendant = true;
+        return 0;
+    }
+    int failure = destination_from_path(destination, output);
+    if (failure) return failure;
+    static char setting[sizeof RUN_VARIABLE + ID_TEXT_SIZE + HASH_DIGITS + PATH_MAX];
+    id_to_text(destination->run_id, id);
+    snprintf(setting, sizeof setting, RUN_VARIABLE "=%s%s%s", id, hash, destination->pattern);
+    platform_export(setting);
+    return 0;
+}
+
+/* Attempt 0 is the pattern. Later ones put the process id, unless it is there already, and then a
+ * count before the extension: run.pcap, run.812.pcap, run.812.2.pcap. */
+static bool name_file(char out[PATH_MAX], const char *pattern, unsigned attempt) {
+    const char *base = strrchr(pattern, '/'), *dot = strrchr(pattern, '.');
+    if (!dot || dot <= (base ? base + 1 : pattern)) dot = pattern + strlen(pattern);
+    size_t length = 0;
+    for (const char *at = pattern; length < PATH_MAX - 32; at++) {
+        if (at == dot && attempt && !strstr(pattern, "%p"))
+            length += (size_t)sprintf(out + length, ".%d", platform_pid());
+        if (at == dot && attempt > 1) length += (size_t)sprintf(out + length, ".%u", attempt);
+        if (at[0] == '%' && at[1] == 'p') {
+            length += (size_t)sprintf(out + length, "%d", platform_pid());
+            at++;
+            continue;
+        }
+        out[length++] = *at;
+        if (!*at) return true;
+    }
+    return false;
+}
+
+int destination_open(const struct destination *destination, struct capture_file *file) {
+    struct stat status;
+    if (destination->is_descendant && !stat(destination->pattern, &status) &&
+        !S_ISREG(status.st_mode))
+        return EBUSY; /* a pipe or a device takes one capture, and has no place beside it */
+    char path[PATH_MAX];
+    int failure = EEXIST;
+    bool was_busy = false;
+    for (unsigned attempt = destination->is_descendant; attempt < MOST_ATTEMPTS; attempt++) {
+        failure = name_file(path, destination->pattern, attempt) ? file_open(file, path, attempt > 0)
+                                                                 : ENAMETOOLONG;
+        if (failure != EEXIST && failure != EBUSY) break;
+        was_busy |= failure == EBUSY;
+    }
+    if (failure)
+        platform_warn("can't record to %s: %s", destination->pattern, platform_error_text(failure));
+    else if (was_busy)
+        platform_warn("another process is recording to %s: using %s", destination->pattern, path);
+    return failure;
+}

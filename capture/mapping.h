@@ -1,0 +1,159 @@
+/* The memory that a recorded process shares with its writer, and who owns each byte of it when.
+ *
+ *     header | rings | free list | definition log | blocks
+ *
+ * It holds no pointers, so the writer may be a thread of the process or `proflua record`. The
+ * writer checks every number that it reads here, since the process may scribble on any of it.
+ *
+ * A ring is one thread's queue of records: a chain of blocks from a pool that all threads share,
+ * which is how PROFLUA_BUFFER bounds them all. The thread alone writes its block and `head`. A
+ * record is published by one release store to `head`, so the writer never sees half of one, even
+ * after a kill. A thread leaves a block by a jump record; the writer, once past the jump, puts the
+ * block on top of the free list, from where it is reused while still in a cache. The writer keeps
+ * its own position to itself: a thread never needs it.
+ *
+ * The log is append-only, written under the client's lock and published by `log_size`. An entry is
+ * published before any record uses its id. */
+#ifndef CAPTURE_MAPPING_H
+#define CAPTURE_MAPPING_H
+
+#include "capture/proflua.h"
+#include "format/schema.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+/* Covers this file and the inline code in proflua.h. */
+enum { CLIENT_ABI = 1 };
+
+#define NO_SLOT UINT32_MAX
+#define NO_BLOCK UINT32_MAX
+#define LEAST_BUFFER_BYTES (UINT64_C(64) << 10)
+#define MOST_BUFFER_BYTES (UINT64_C(16) << 30)
+#define LOG_BYTES (UINT64_C(64) << 20)
+
+enum { CACHE_LINE = 64, THREAD_NAME_BYTES = 64 };
+
+enum clock_source { SOURCE_COUNTER, SOURCE_MONOTONIC, SOURCE_COUNT };
+
+/* Bits 32 to 39 of a slot's header. The low 32 are a site, unless said otherwise. */
+enum record_kind {
+    RECORD_ZONE,
+    RECORD_ALLOC = PROF_RECORD_ALLOC_, /* then a slot of address and size */
+    RECORD_FREE = PROF_RECORD_FREE_,   /* likewise */
+    RECORD_JUMP,                       /* low bits: the next block */
+    RECORD_TEXT_PIECE,  /* low bits: a length; for ticks: an offset; then the bytes. Pieces build up
+                           the text for the next record that takes any. */
+    RECORD_BEGIN_NAMED, /* the text is its name */
+    RECORD_ZONE_TEXT,   /* low bits: the text's length */
+    RECORD_ZONE_VALUE,  /* for ticks: the value */
+    RECORD_EVENT,       /* bits 40 up: a stream; then a word a field, for text its length */
+    RECORD_GPU_PAIR,    /* low bits: a queue; then a slot of its ticks and monotonic nanoseconds */
+    RECORD_GPU_RESULT,  /* low bits: a queue; for ticks: the submission's; then the range's number,
+                           0, its start and its finish */
+};
+
+static inline uint64_t record_header(enum record_kind kind, uint32_t low) {
+    return (uint64_t)kind << 32 | low;
+}
+
+static inline uint64_t event_header(unsigned stream, uint32_t site) {
+    return (uint64_t)stream << 40 | record_header(RECORD_EVENT, site);
+}
+
+static inline uint32_t slots_for(size_t bytes) {
+    return (uint32_t)((bytes + sizeof(struct prof_slot_) - 1) / sizeof(struct prof_slot_));
+}
+
+/* prof_gpu_range.id is the range's number, and then its queue in this many bits. */
+enum { GPU_QUEUE_BITS = 16, MAX_GPU_QUEUES = (1 << GPU_QUEUE_BITS) - 1 };
+
+/* Stands in a loss for zone text and values, which are no stream of their own. */
+enum { LOST_NOTES = 0 };
+
+/* Threads raise `count`, and the writer brings `reported` up to it. */
+struct loss {
+    _Atomic uint64_t count, reported;
+    _Atomic int64_t first_ticks, last_ticks;
+};
+
+/* A thread takes a ring from FREE to RETIRED. The writer drains it, zeroes it and so frees it. */
+enum ring_state { RING_FREE, RING_CLAIMED, RING_LIVE, RING_RETIRED };
+
+struct ring {
+    alignas(CACHE_LINE) uint32_t head; /* NO_SLOT until the thread has a block */
+    alignas(CACHE_LINE) _Atomic uint32_t state;
+    uint32_t first_block;
+    int32_t tid;
+    _Atomic uint32_t name_version; /* raised after each change, so a torn name is read again */
+    _Atomic uint32_t has_losses;
+    int64_t start_ticks, finish_ticks;
+    _Atomic char name[THREAD_NAME_BYTES];
+    struct loss losses[STREAM_COUNT];
+};
+
+enum log_kind { LOG_SITE, LOG_QUEUE };
+
+/* Sites and queues are numbered from 1 in the order of the log. NUL-terminated strings follow:
+ * a site's name, file, function and channel, or a queue's API, device and name. */
+struct log_entry {
+    uint32_t size; /* with the strings, a multiple of 8 */
+    uint16_t kind, stream;
+    uint32_t line, bits;
+    int64_t rate;
+};
+
+/* The first site in every log, for what has no site of its own. */
+enum { ANONYMOUS_SITE = 1 };
+
+/* A signal handler's own ring, of one record. The first to take `state` from 0 to 1 fills it and
+ * sets 2; the writer sets 0 again. */
+struct signal_note {
+    _Atomic uint32_t state;
+    int32_t number, tid, has_address;
+    uint64_t address;
+    int64_t ticks;
+};
+
+struct mapping_header {
+    /* These two never move, so that a writer can turn away a client of any other ABI. */
+    uint32_t abi;
+    _Atomic uint32_t abandoned; /* by the writer: nothing more will be read */
+
+    /* Set before the writer sees the mapping. */
+    uint32_t source, late;
+    uint64_t buffer_bytes;
+    char program[256], command[2048];
+
+    alignas(CACHE_LINE) _Atomic uint64_t free_top; /* a change count, over a block's number + 1 */
+    _Atomic uint32_t blocks_touched; /* those below were used at some time: the highest fill */
+    _Atomic uint32_t blocks_in_use;
+
+    alignas(CACHE_LINE) _Atomic uint32_t rings_touched;
+    _Atomic uint32_t rings_open; /* held by threads that are alive */
+    _Atomic uint32_t stopped;    /* by the process: nothing more will come */
+    _Atomic uint64_t log_size;
+    struct signal_note signal;
+    struct loss ringless[STREAM_COUNT]; /* of threads for which no ring was left */
+};
+
+/* One side's view of a mapping. */
+struct mapping {
+    struct mapping_header *header;
+    struct ring *rings;
+    _Atomic uint32_t *next_free;
+    char *log;
+    struct prof_slot_ *slots;
+    uint32_t block_slots, block_count, ring_count;
+    size_t size;
+};
+
+/* How large a mapping with that much ring memory is. */
+size_t mapping_size(uint64_t buffer_bytes);
+struct mapping mapping_view(void *base, uint64_t buffer_bytes);
+
+/* A block from the pool, or NO_BLOCK. Lock-free. */
+uint32_t mapping_take_block(const struct mapping *mapping);
+void mapping_give_block(const struct mapping *mapping, uint32_t block);
+
+#endif

@@ -1,0 +1,348 @@
+/* Starts and stops recordings, under one lock that no hot path takes. */
+#include "capture/session.h"
+
+#include "capture/definitions.h"
+#include "capture/platform/copies.h"
+#include "capture/platform/handover.h"
+#include "capture/platform/pages.h"
+#include "capture/platform/signals.h"
+#include "capture/thread.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* How long a dying process waits for its writer, which may be stuck on a disk. */
+#define DYING_PATIENCE_NS (10 * SECOND)
+
+/* A forked child finds all of this zero: its lock free, and its gate asking for a decision. */
+struct gate_page {
+    _Atomic uint32_t gate;
+    alignas(CACHE_LINE) _Atomic uint32_t lock;
+    _Atomic uint32_t handlers_running; /* which use `current` without the lock */
+};
+
+static struct gate_page *_Atomic page;
+static struct session *_Atomic current;
+static uint32_t last_number = PROF_DORMANT_;
+static _Atomic bool has_missed_events; /* a macro may have run that no later recording holds */
+
+const uint32_t *session_gate(void) {
+    struct gate_page *existing = atomic_load(&page);
+    if (!existing) {
+        struct gate_page *fresh = pages_private(sizeof *fresh);
+        if (!fresh) return NULL;
+        if (atomic_compare_exchange_strong(&page, &existing, fresh))
+            existing = fresh;
+        else
+            pages_free(fresh, sizeof *fresh);
+    }
+    return (const uint32_t *)&existing->gate;
+}
+
+/* What must be put back on leaving the lock. Meanwhile the thread is hidden, so that a malloc hook
+ * that we set off doesn't come back in, and it can't be cancelled. */
+struct guard {
+    int saved_errno, cancel_state;
+    bool was_hidden;
+};
+
+static struct guard lock(void) {
+    struct guard guard = {.saved_errno = errno, .was_hidden = thread_hide(true)};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
+    /* 0 is free, 1 held, and 2 held with someone waiting. */
+    if (!atomic_compare_exchange_strong(&page->lock, &(uint32_t){0}, 1))
+        while (atomic_exchange(&page->lock, 2)) platform_wait(&page->lock, 2, SECOND);
+    return guard;
+}
+
+static void unlock(struct guard guard) {
+    if (atomic_exchange(&page->lock, 0) == 2) platform_wake(&page->lock);
+    pthread_setcancelstate(guard.cancel_state, NULL);
+    thread_hide(guard.was_hidden);
+    errno = guard.saved_errno;
+}
+
+/* For systems that can't wipe a page on fork. */
+static void wipe_page(void) {
+    atomic_store(&page->gate, 0);
+    atomic_store(&page->lock, 0);
+    atomic_store(&page->handlers_running, 0);
+}
+
+/* A recording leaves a thread and handlers behind, so this code must stay loaded, and a child must
+ * notice that it is one. It may take the loader's lock, so it comes before ours. */
+static void prepare_process(void) {
+    static _Atomic bool prepared;
+    if (atomic_exchange(&prepared, true)) return;
+    int saved = errno;
+    bool was_hidden = thread_hide(true);
+    pages_wipe_on_fork(page, sizeof *page);
+    pthread_atfork(NULL, NULL, wipe_page);
+    copies_pin(&prepared);
+    thread_hide(was_hidden);
+    errno = saved;
+}
+
+static void note_signal(struct session *session, const struct caught_signal *caught) {
+    struct signal_note *note = &session->mapping.header->signal;
+    uint32_t vacant = 0;
+    if (!atomic_compare_exchange_strong(&note->state, &vacant, 1)) return;
+    note->number = caught->number;
+    note->tid = platform_tid();
+    note->has_address = caught->has_address;
+    note->address = caught->address;
+    note->ticks = session->settings.source == SOURCE_COUNTER ? prof_ticks_() : platform_monotonic_ns();
+    atomic_store(&note->state, 2);
+}
+
+static void on_signal(const struct caught_signal *caught) {
+    atomic_fetch_add(&page->handlers_running, 1);
+    struct session *session = atomic_load(&current);
+    if (session && !session_is_inherited(session)) {
+        if (caught->is_crash || caught->is_fatal) note_signal(session, caught);
+        if (!session->has_recorder)
+            background_flush(&session->background, caught->is_fatal, DYING_PATIENCE_NS);
+    }
+    atomic_fetch_sub(&page->handlers_running, 1);
+}
+
+static int open_mapping(struct session *session, int *file) {
+    uint64_t buffer_bytes = session->settings.buffer_bytes;
+    struct mapping_header *header = pages_shared(mapping_size(buffer_bytes), file);
+    if (!header) {
+        int failure = errno;
+        platform_warn("can't record: no shared memory for the rings: %s",
+                      platform_error_text(failure));
+        return failure;
+    }
+    header->abi = CLIENT_ABI;
+    header->source = session->settings.source;
+    header->late = has_missed_events;
+    header->buffer_bytes = buffer_bytes;
+    platform_program(header->program, sizeof header->program, header->command,
+                     sizeof header->command);
+    session->mapping = mapping_view(header, buffer_bytes);
+    definitions_publish(&session->mapping);
+    return 0;
+}
+
+static int join_recorder(struct session *session, const char *address) {
+    int file, failure = open_mapping(session, &file);
+    if (failure) return failure;
+    failure = handover_send(address, file, &session->writer_pid);
+    close(file);
+    if (failure)
+        platform_warn("process %d is not recorded: `proflua record` can't be reached: %s",
+                      session->pid, platform_error_text(failure));
+    return failure;
+}
+
+static int start_writer(struct session *session) {
+    struct background *background = &session->background;
+    int failure = open_mapping(session, NULL);
+    if (!failure) failure = destination_open(&session->destination, &background->file);
+    if (failure) return failure;
+    failure = background_start(background, &session->mapping, session->destination.run_id);
+    if (failure) {
+        platform_warn("can't record: no thread for the writer: %s", platform_error_text(failure));
+        file_abandon(&background->file);
+    }
+    return failure;
+}
+
+static void drop_user(struct session *session) {
+    if (--session->users) return;
+    if (session->mapping.header) pages_free(session->mapping.header, session->mapping.size);
+    pages_free(session, sizeof *session);
+}
+
+static int choose_destination(struct destination *destination, const char *path,
+                              const struct session *parent) {
+    const char *output = settings_variable("PROFLUA_OUTPUT");
+    if (parent) {
+        *destination = parent->destination;
+        destination->is_descendant = true;
+        return 0;
+    }
+    if (path) return destination_from_path(destination, path);
+    if (output) return destination_from_environment(destination, output);
+    platform_warn("prof_start needs a path, or PROFLUA_OUTPUT");
+    return EINVAL;
+}
+
+/* Records for the recorder if there is one; else beside `parent`, to `path`, or as the environment
+ * says. Sets the gate either way. */
+static int begin(const char *path, const struct session *parent) {
+    struct session *session = pages_private(sizeof *session);
+    const char *recorder = settings_variable(RECORDER_VARIABLE);
+    int failure = ENOMEM;
+    if (session) {
+        session->number = ++last_number;
+        session->users = 1;
+        session->pid = platform_pid();
+        session->has_recorder = recorder || (parent && parent->has_recorder);
+        session->settings = parent ? parent->settings : settings_read();
+        static char address[RECORDER_ADDRESS_SIZE]; /* a child may have lost its environment */
+        if (recorder) memcpy(address, recorder, strnlen(recorder, sizeof address - 1));
+        failure = session->has_recorder ? join_recorder(session, address)
+                                        : choose_destination(&session->destination, path, parent);
+        if (!failure && !session->has_recorder) failure = start_writer(session);
+        if (failure) drop_user(session);
+    }
+    if (!failure) {
+        atomic_store(&current, session);
+        signals_install(on_signal, session->has_recorder);
+    }
+    has_missed_events = true;
+    atomic_store(&page->gate, failure ? PROF_DORMANT_ : session->number);
+    return failure;
+}
+
+static bool is_asked_to_record(void) {
+    return settings_variable(RECORDER_VARIABLE) || settings_variable("PROFLUA_OUTPUT");
+}
+
+static bool is_recording(void) {
+    return atomic_load(&page->gate) > PROF_DORMANT_;
+}
+
+bool session_wake(void) {
+    if (atomic_load(&page->gate) || thread_is_hidden()) return is_recording();
+    bool is_first = !atomic_load(&has_missed_events) && is_asked_to_record();
+    if (is_first) prepare_process();
+    struct guard guard = lock();
+    if (!atomic_load(&page->gate)) {
+        const struct session *parent = atomic_exchange(&current, NULL);
+        if (parent || is_first) {
+            begin(NULL, parent);
+        } else {
+            has_missed_events = true;
+            atomic_store(&page->gate, PROF_DORMANT_);
+        }
+    }
+    unlock(guard);
+    return is_recording();
+}
+
+static void end(void) {
+    struct session *session = atomic_load(&current);
+    if (session && !session_is_inherited(session)) {
+        atomic_store(&page->gate, PROF_DORMANT_);
+        atomic_store(&session->mapping.header->stopped, 1);
+        if (!session->has_recorder) background_stop(&session->background);
+    }
+    atomic_store(&current, NULL);
+    if (!session) return;
+    signals_remove();
+    while (atomic_load(&page->handlers_running)) platform_sleep_ns(MILLISECOND);
+    if (!session_is_inherited(session)) drop_user(session);
+}
+
+int session_start(const char *path) {
+    if (thread_is_hidden()) return EDEADLK;
+    prepare_process();
+    struct guard guard = lock();
+    int failure = 0;
+    if (!is_recording()) {
+        end();
+        failure = begin(path, NULL);
+    } else if (!current->has_recorder) {
+        failure = EALREADY;
+    }
+    unlock(guard);
+    return failure;
+}
+
+void session_stop(void) {
+    if (thread_is_hidden()) return;
+    struct guard guard = lock();
+    end();
+    has_missed_events = true;
+    atomic_store(&page->gate, PROF_DORMANT_);
+    unlock(guard);
+}
+
+void session_flush(void) {
+    struct session *session = is_recording() ? session_acquire() : NULL;
+    if (!session) return;
+    if (!session->has_recorder) background_flush(&session->background, false, 0);
+    session_release(session);
+}
+
+struct session *session_acquire(void) {
+    if (thread_is_hidden() || !session_wake()) return NULL;
+    struct guard guard = lock();
+    struct session *session = is_recording() ? atomic_load(&current) : NULL;
+    if (session) session->users++;
+    unlock(guard);
+    return session;
+}
+
+void session_release(struct session *session) {
+    struct guard guard = lock();
+    drop_user(session);
+    unlock(guard);
+}
+
+bool session_is_inherited(const struct session *session) {
+    return session->pid != platform_pid();
+}
+
+void session_check_writer(struct session *session) {
+    uint32_t number = session->number;
+    if (atomic_load(&session->mapping.header->abandoned) &&
+        atomic_compare_exchange_strong(&page->gate, &number, PROF_DORMANT_) && session->has_recorder)
+        platform_warn("`proflua record` has ended: process %d is no longer recorded", session->pid);
+}
+
+static uint32_t define(struct log_entry entry, const char *const strings[], size_t count) {
+    uint32_t id = definitions_add(entry, strings, count);
+    if (is_recording()) definitions_publish(&current->mapping);
+    return id;
+}
+
+uint32_t session_define(struct log_entry entry, const char *const strings[], size_t count) {
+    if (thread_is_hidden()) return 0;
+    struct guard guard = lock();
+    uint32_t id = define(entry, strings, count);
+    unlock(guard);
+    return id;
+}
+
+uint32_t session_register(struct prof_site_ *site, unsigned stream) {
+    struct guard guard = lock();
+    uint32_t id = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
+    if (!id) {
+        const char *strings[] = {site->name, site->file, site->func, site->channel};
+        struct log_entry entry = {.kind = LOG_SITE, .stream = (uint16_t)stream, .line = site->line};
+        id = define(entry, strings, COUNT_OF(strings));
+        if (!id) id = ANONYMOUS_SITE;
+        __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
+    }
+    unlock(guard);
+    return id;
+}
+
+/* Without a request the gate stays at 0, so that prof_start can tell whether it comes late. */
+__attribute__((constructor(101))) static void start_if_asked(void) {
+    if (is_asked_to_record()) prof_is_recording();
+}
+
+/* It takes no lock: exit may come from a signal handler that interrupted the holder. */
+static void finish(void *unused) {
+    (void)unused;
+    atomic_fetch_add(&page->handlers_running, 1);
+    struct session *session = atomic_load(&current);
+    if (session && !session_is_inherited(session) && !session->has_recorder) {
+        atomic_store(&page->gate, PROF_DORMANT_);
+        background_flush(&session->background, true, 0);
+    }
+    atomic_fetch_sub(&page->handlers_running, 1);
+}
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+
+/* A handler that is registered this late runs after every library's destructors. */
+__attribute__((destructor(101))) static void finish_last(void) {
+    if (atomic_load(&current) && __cxa_atexit(finish, NULL, NULL)) finish(NULL);
+}

@@ -1,0 +1,47 @@
+/* A process's recordings: starting and stopping them, by a call, the environment, a fork or exit,
+ * and the definitions that outlive each. */
+#ifndef CAPTURE_SESSION_H
+#define CAPTURE_SESSION_H
+
+#include "capture/background.h"
+#include "capture/destination.h"
+#include "capture/settings.h"
+
+struct session {
+    uint32_t number; /* what the gate reads while it lasts */
+    uint32_t users;  /* attached threads, and one more until it stops */
+    int32_t pid, writer_pid;
+    bool has_recorder;
+    struct settings settings;
+    struct mapping mapping;
+    struct destination destination;
+    struct background background;
+};
+
+/* The word that macros test. NULL if there is no memory for it. */
+const uint32_t *session_gate(void);
+
+int session_start(const char *path);
+void session_stop(void);
+void session_flush(void);
+
+/* Settles a gate that reads 0, and returns whether the process is recording. */
+bool session_wake(void);
+
+/* The recording, kept mapped until session_release; NULL while dormant. */
+struct session *session_acquire(void);
+void session_release(struct session *session);
+
+/* Whether it belongs to the process that this one was forked from, and so isn't mapped here. */
+bool session_is_inherited(const struct session *session);
+
+/* Makes the client dormant if the session's writer has gone. */
+void session_check_writer(struct session *session);
+
+/* Adds to the log, and returns the new site's or queue's id; 0 if there is no room. */
+uint32_t session_define(struct log_entry entry, const char *const strings[], size_t count);
+
+/* Gives a site its id, unless another thread just did. */
+uint32_t session_register(struct prof_site_ *site, unsigned stream);
+
+#endif

@@ -1,0 +1,128 @@
+/* Attaches threads to a recording, and retires their rings when they exit. */
+#include "capture/thread.h"
+
+#include "capture/platform/pages.h"
+#include "capture/platform/process.h"
+#include "capture/platform/signals.h"
+#include "capture/session.h"
+
+#include <errno.h>
+
+/* Other thread-exit destructors may still record, so ours asks to be called this many times. */
+enum { EXIT_ROUNDS = 3 };
+
+__thread struct prof_thread_ prof_thread_abi1;
+
+/* Small, because a library that is loaded late gets little initial-exec storage. */
+static __thread __attribute__((tls_model("initial-exec"))) struct {
+    struct thread *thread;
+    bool hidden;
+    unsigned char exit_rounds;
+    char name[THREAD_NAME_BYTES];
+} local;
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+/* A thread's pages: its signal stack, which grows away from what follows, and then its state. */
+#define THREAD_BYTES (SIGNAL_STACK_BYTES + sizeof(struct thread))
+
+bool thread_hide(bool hidden) {
+    bool was_hidden = local.hidden;
+    local.hidden = hidden;
+    return was_hidden;
+}
+
+bool thread_is_hidden(void) {
+    return local.hidden;
+}
+
+static void update_name(struct thread *thread) {
+    char name[THREAD_NAME_BYTES] = "";
+    if (local.name[0])
+        memcpy(name, local.name, sizeof name);
+    else
+        platform_thread_name(name, sizeof name);
+    if (strcmp(name, thread->producer.name) != 0) producer_set_name(&thread->producer, name);
+}
+
+static void detach(void) {
+    struct thread *thread = local.thread;
+    local.thread = NULL;
+    prof_thread_abi1 = (struct prof_thread_){0};
+    if (!session_is_inherited(thread->session)) {
+        update_name(thread);
+        producer_close(&thread->producer);
+        session_release(thread->session);
+    }
+    char *pages = (char *)thread - SIGNAL_STACK_BYTES;
+    signals_drop_stack(pages);
+    pages_free(pages, THREAD_BYTES);
+}
+
+static void on_thread_exit(void *value) {
+    if (local.exit_rounds < EXIT_ROUNDS) local.exit_rounds++;
+    if (local.exit_rounds < EXIT_ROUNDS)
+        pthread_setspecific(exit_key, value);
+    else if (local.thread)
+        detach();
+}
+
+static void create_exit_key(void) {
+    has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
+}
+
+static struct thread *attach(void) {
+    if (local.thread) detach();
+    struct session *session = session_acquire();
+    char *pages = session ? pages_private(THREAD_BYTES) : NULL;
+    if (!pages) {
+        if (session) session_release(session);
+        return NULL;
+    }
+    local.hidden = true;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_exit_key);
+    if (has_exit_key) pthread_setspecific(exit_key, pages);
+    signals_lend_stack(pages);
+    local.hidden = false;
+
+    struct thread *thread = local.thread = (struct thread *)(void *)(pages + SIGNAL_STACK_BYTES);
+    struct producer *producer = &thread->producer;
+    thread->session = session;
+    thread->gate = session->number;
+    producer->hot = &prof_thread_abi1;
+    producer->mapping = &session->mapping;
+    producer->source = session->settings.source;
+    producer->drops = session->settings.drops;
+    producer->tid = platform_tid();
+    producer->writer_pid = session->writer_pid;
+    update_name(thread);
+    producer_open(producer);
+    prof_thread_abi1.open = 1;
+    /* The inline path reads the counter. With any other clock, give it a gate that never matches. */
+    prof_thread_abi1.gate = producer->source == SOURCE_COUNTER ? session->number : PROF_DORMANT_;
+    return thread;
+}
+
+struct thread *thread_current(void) {
+    if (UNLIKELY(local.hidden)) return NULL;
+    if (LIKELY(local.thread && local.thread->gate == prof_gate_())) return local.thread;
+    int saved = errno;
+    struct thread *thread = attach();
+    errno = saved;
+    return thread;
+}
+
+void thread_set_name(struct span name) {
+    size_t length = min_size(name.length, THREAD_NAME_BYTES - 1);
+    while (length && length < name.length && (name.bytes[length] & 0xc0) == 0x80) length--;
+    memset(local.name, 0, sizeof local.name);
+    memcpy(local.name, name.bytes, length);
+    /* Naming a thread before prof_start doesn't make that start a late one. */
+    if (prof_gate_() <= PROF_DORMANT_) return;
+    int saved = errno;
+    struct thread *thread = thread_current();
+    if (thread) update_name(thread);
+    errno = saved;
+}

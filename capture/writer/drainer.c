@@ -1,0 +1,155 @@
+/* Paces the writer, and keeps its list of processes and its figures about itself. */
+#include "capture/writer/drainer.h"
+
+#include "capture/platform/clock.h"
+#include "capture/platform/process.h"
+#include "capture/writer/source.h"
+
+/* With the longest pause, this keeps the promise of a flush every 100 ms. */
+#define FLUSH_NS (85 * MILLISECOND)
+#define LONGEST_PAUSE_NS (8 * MILLISECOND)
+#define SHORTEST_PAUSE_NS (50 * MICROSECOND)
+/* A pass aims to find this much: worth waking for, yet still in a cache. */
+#define PASS_BYTES (UINT64_C(1) << 20)
+
+/* Each track may hold a megabyte for its next chunk. With many tracks, their total is bounded. */
+enum { FEW_TRACKS = 8, MOST_WAITING_SLOTS = 1 << 20, SMALL_TRACK_BYTES = 64 << 10 };
+
+struct drainer_origin drainer_origin(const uint8_t run_id[16]) {
+    struct drainer_origin origin = {.reading = timebase_read(), .wall_ns = platform_wall_ns()};
+    memcpy(origin.run_id, run_id, sizeof origin.run_id);
+    return origin;
+}
+
+void drainer_open(struct drainer *drainer, struct sink sink, const struct drainer_origin *origin) {
+    struct file_header header = {.monotonic_origin_ns = origin->reading.monotonic_ns,
+                                 .wall_origin_ns = origin->wall_ns};
+    memcpy(header.run_id, origin->run_id, sizeof header.run_id);
+    platform_boot_id(header.boot_id);
+    *drainer = (struct drainer){.timebase.origin = origin->reading,
+                                .smallest_buffer = UINT64_MAX,
+                                .passed_ns = origin->reading.monotonic_ns,
+                                .flushed_ns = origin->reading.monotonic_ns,
+                                .pause_ns = SHORTEST_PAUSE_NS,
+                                .first_cpu_ns = platform_thread_cpu_ns()};
+    writer_open(&drainer->writer, sink, header);
+    char host[256];
+    platform_host(host, sizeof host);
+    writer_define_text(&drainer->writer, "host", span_of(host));
+    writer_define_text(&drainer->writer, "writer", span_of("proflua " PROFLUA_VERSION));
+}
+
+static void note_fill(struct drainer *drainer, const struct source *source) {
+    const struct mapping *mapping = &source->mapping;
+    uint64_t block_bytes = mapping->block_slots * sizeof *mapping->slots;
+    uint64_t peak = min_size(mapping->header->blocks_touched, mapping->block_count) * block_bytes;
+    if (peak <= drainer->peak_bytes) return;
+    drainer->peak_bytes = peak;
+    writer_define_number(&drainer->writer, "buffer_bytes",
+                         (int64_t)(mapping->block_count * block_bytes));
+    writer_define_number(&drainer->writer, "buffer_peak_bytes", (int64_t)peak);
+}
+
+static void remove_source(struct drainer *drainer, size_t index, int signal_number) {
+    struct source **sources = BUFFER_ITEMS(&drainer->sources, struct source *);
+    note_fill(drainer, sources[index]);
+    source_close(sources[index], signal_number);
+    sources[index] = *BUFFER_LAST(&drainer->sources, struct source *);
+    drainer->sources.size -= sizeof(struct source *);
+}
+
+static size_t source_count(const struct drainer *drainer) {
+    return BUFFER_COUNT(&drainer->sources, struct source *);
+}
+
+static struct source *source_at(const struct drainer *drainer, size_t index) {
+    return BUFFER_ITEMS(&drainer->sources, struct source *)[index];
+}
+
+void drainer_bury(struct drainer *drainer, int32_t pid, int signal_number) {
+    for (size_t index = source_count(drainer); index--;)
+        if (source_at(drainer, index)->pid == pid) remove_source(drainer, index, signal_number);
+}
+
+void drainer_add(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                 bool is_foreign) {
+    drainer_bury(drainer, pid, 0); /* its mapping from before an exec */
+    struct source *source = source_open(drainer, mapping, pid, is_foreign);
+    if (!source) return;
+    if (!buffer_append(&drainer->sources, &source, sizeof(struct source *))) {
+        source_close(source, 0);
+        writer_no_memory(&drainer->writer);
+    }
+    drainer->process_count++;
+    drainer->pause_ns = SHORTEST_PAUSE_NS;
+    drainer->smallest_buffer = min_size(drainer->smallest_buffer, mapping->header->buffer_bytes);
+}
+
+static void note_stalls(struct drainer *drainer) {
+    if (drainer->stalled_ns == drainer->reported_stall_ns) return;
+    drainer->reported_stall_ns = drainer->stalled_ns;
+    writer_define_number(&drainer->writer, "stalled_ns", drainer->stalled_ns);
+}
+
+void drainer_flush(struct drainer *drainer) {
+    for (size_t index = source_count(drainer); index--;) {
+        struct source *source = source_at(drainer, index);
+        if (source->is_foreign &&
+            (atomic_load(&source->mapping.header->stopped) || !platform_is_alive(source->pid))) {
+            /* The recorder's own child stays until it is reaped, when its fate is known. */
+            if (source->pid != drainer->awaited_pid || source->mapping.header->stopped) {
+                remove_source(drainer, index, 0);
+                continue;
+            }
+        }
+        note_fill(drainer, source);
+        source_flush(source, drainer->track_count > FEW_TRACKS ? SMALL_TRACK_BYTES : SIZE_MAX);
+    }
+    note_stalls(drainer);
+    writer_flush(&drainer->writer);
+    drainer->flushed_ns = platform_monotonic_ns();
+    drainer->flushed_slots = drainer->drained_slots;
+}
+
+int64_t drainer_pass(struct drainer *drainer) {
+    int64_t now = platform_monotonic_ns();
+    uint64_t before = drainer->drained_slots;
+    timebase_steer(&drainer->timebase, &drainer->writer);
+    for (size_t index = 0; index < source_count(drainer); index++)
+        source_drain(source_at(drainer, index));
+    if (now - drainer->flushed_ns >= FLUSH_NS ||
+        (drainer->track_count > FEW_TRACKS &&
+         drainer->drained_slots - drainer->flushed_slots > MOST_WAITING_SLOTS))
+        drainer_flush(drainer);
+
+    /* Pause for as long as the next pass's worth took to arrive this time. */
+    uint64_t bytes = (drainer->drained_slots - before) * sizeof(struct prof_slot_) + 1;
+    uint64_t wanted = min_size(PASS_BYTES, drainer->smallest_buffer / 8);
+    int64_t pause_ns = (int64_t)((uint64_t)min_int(now - drainer->passed_ns, SECOND) * wanted / bytes);
+    pause_ns = min_int(pause_ns, min_int(2 * drainer->pause_ns, LONGEST_PAUSE_NS));
+    drainer->passed_ns = now;
+    return drainer->pause_ns = max_int(pause_ns, SHORTEST_PAUSE_NS);
+}
+
+size_t drainer_living(const struct drainer *drainer) {
+    size_t count = 0;
+    for (size_t index = 0; index < source_count(drainer); index++) {
+        const struct source *source = source_at(drainer, index);
+        count += !atomic_load(&source->mapping.header->stopped) && platform_is_alive(source->pid);
+    }
+    return count;
+}
+
+int drainer_close(struct drainer *drainer) {
+    struct writer *writer = &drainer->writer;
+    int64_t end_ns = platform_monotonic_ns() - drainer->timebase.origin.monotonic_ns;
+    while (source_count(drainer)) remove_source(drainer, source_count(drainer) - 1, 0);
+    note_stalls(drainer);
+    writer_define_number(writer, "writer_cpu_ns", platform_thread_cpu_ns() - drainer->first_cpu_ns);
+    writer_close(writer, end_ns);
+    int failure = writer->failure;
+    writer_free(writer);
+    timebase_free(&drainer->timebase);
+    buffer_free(&drainer->sources);
+    return failure;
+}

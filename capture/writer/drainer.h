@@ -1,0 +1,59 @@
+/* The one writer: drains the mappings of any number of processes into one capture. It runs on one
+ * thread, in the recorded process or in `proflua record`. */
+#ifndef CAPTURE_WRITER_DRAINER_H
+#define CAPTURE_WRITER_DRAINER_H
+
+#include "capture/mapping.h"
+#include "capture/writer/timebase.h"
+
+struct drainer_origin {
+    uint8_t run_id[16];
+    struct reading reading;
+    int64_t wall_ns;
+};
+
+struct drainer {
+    struct writer writer;
+    struct timebase timebase;
+    struct buffer sources; /* struct source * */
+    size_t process_count;  /* ever added */
+    int32_t awaited_pid;   /* one whose end drainer_bury will report */
+
+    /* Sources add to these. */
+    size_t track_count;
+    uint64_t drained_slots;
+    int64_t stalled_ns;
+
+    uint64_t flushed_slots, smallest_buffer, peak_bytes;
+    int64_t passed_ns, flushed_ns, pause_ns, reported_stall_ns, first_cpu_ns;
+};
+
+/* The moment from which a capture's times count. Take it before anything can record. */
+struct drainer_origin drainer_origin(const uint8_t run_id[16]);
+
+void drainer_open(struct drainer *drainer, struct sink sink, const struct drainer_origin *origin);
+
+/* Starts draining a process. With `is_foreign` it is another one: the drainer notices when it
+ * ends, and unmaps its mapping. */
+void drainer_add(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                 bool is_foreign);
+
+/* Takes all that is published, and writes what has waited long enough. Returns how long to pause
+ * before the next pass. */
+int64_t drainer_pass(struct drainer *drainer);
+
+/* Writes all that was taken. */
+void drainer_flush(struct drainer *drainer);
+
+/* Drains a process that has ended for the last time. If a signal killed it, and it could not say
+ * so itself, that becomes a message. */
+void drainer_bury(struct drainer *drainer, int32_t pid, int signal_number);
+
+/* How many of its processes still run. */
+size_t drainer_living(const struct drainer *drainer);
+
+/* Drains once more, completes the capture and frees everything. Returns 0, or the errno of the
+ * first write that failed. */
+int drainer_close(struct drainer *drainer);
+
+#endif

@@ -1,0 +1,166 @@
+/* Follows a ring from block to block, and hands each record to its track. */
+#include "capture/writer/source.h"
+
+_Static_assert(sizeof(struct prof_slot_) == sizeof(struct zone_event) &&
+                   offsetof(struct prof_slot_, ticks) == offsetof(struct zone_event, ticks),
+               "begins and ends go to the track as they lie in the ring");
+
+/* A record whose first slot was copied, and the bytes that may belong to it. */
+struct record {
+    enum record_kind kind;
+    uint32_t low;
+    unsigned stream;
+    int64_t ticks;
+    const uint64_t *words;
+};
+
+/* How many bytes follow the first slot; SIZE_MAX for a record that can't be. */
+static size_t size_of(const struct record *record) {
+    switch (record->kind) {
+    case RECORD_ZONE:
+    case RECORD_BEGIN_NAMED:
+    case RECORD_ZONE_TEXT:
+    case RECORD_ZONE_VALUE: return 0;
+    case RECORD_ALLOC:
+    case RECORD_FREE:
+    case RECORD_GPU_PAIR: return 2 * sizeof(uint64_t);
+    case RECORD_GPU_RESULT: return 4 * sizeof(uint64_t);
+    case RECORD_TEXT_PIECE: return record->low;
+    case RECORD_EVENT:
+        if (record->stream >= STREAM_COUNT || !schemas[record->stream].stamped) return SIZE_MAX;
+        return (schemas[record->stream].field_count - EVENT_FIELDS) * sizeof(uint64_t);
+    default: return SIZE_MAX;
+    }
+}
+
+static bool take_piece(struct consumer *consumer, struct source *source,
+                       const struct record *record) {
+    if ((uint64_t)record->ticks > min_size(consumer->text.size, MAX_FIELDS * MAX_TEXT_BYTES))
+        return false;
+    consumer->text.size = (size_t)record->ticks;
+    if (!buffer_append(&consumer->text, record->words, record->low))
+        writer_no_memory(source->writer);
+    return true;
+}
+
+static bool take_event(struct consumer *consumer, struct source *source,
+                       const struct record *record) {
+    const struct schema *schema = &schemas[record->stream];
+    struct event_value values[MAX_FIELDS];
+    struct span text = buffer_span(&consumer->text);
+    for (size_t column = EVENT_FIELDS; column < schema->field_count; column++) {
+        struct event_value *value = &values[column];
+        value->number = record->words[column - EVENT_FIELDS];
+        if (schema->fields[column].type != FIELD_TEXT) continue;
+        if (value->number > text.length) return false;
+        value->text = (struct span){text.bytes, value->number};
+        text = (struct span){text.bytes + value->number, text.length - value->number};
+    }
+    if (record->stream == STREAM_GPU_RANGES) {
+        const struct queue *queue = source_queue(source, (uint32_t)values[GPU_RANGE_QUEUE].number);
+        values[GPU_RANGE_QUEUE].number = queue ? queue->track : 0;
+    }
+    if (record->stream == STREAM_STALLS)
+        source->drainer->stalled_ns =
+            wrapping_add(source->drainer->stalled_ns, (int64_t)values[STALL_DURATION].number);
+    track_event(&consumer->track, record->stream, source_site(source, record->low), record->ticks,
+                values + EVENT_FIELDS);
+    return true;
+}
+
+static void take_gpu_record(struct source *source, const struct record *record) {
+    struct queue *queue = source_queue(source, record->low);
+    const uint64_t *words = record->words;
+    if (!queue) return;
+    if (record->kind == RECORD_GPU_PAIR)
+        queue_add_pair(
+            queue, source->writer, words[0],
+            wrapping_subtract((int64_t)words[1], source->drainer->timebase.origin.monotonic_ns));
+    else
+        queue_add_result(
+            queue, source->writer,
+            (struct gpu_result){words[0], words[2], words[3], source_ns(source, record->ticks)});
+}
+
+static bool take_record(struct consumer *consumer, struct source *source,
+                        const struct record *record) {
+    struct track *track = &consumer->track;
+    struct span text = buffer_span(&consumer->text);
+    switch (record->kind) {
+    case RECORD_ZONE:
+    case RECORD_BEGIN_NAMED:
+        track_zone(track, source_site(source, record->low), record->ticks);
+        if (record->kind == RECORD_BEGIN_NAMED) track_name(track, text);
+        return true;
+    case RECORD_ZONE_TEXT:
+        track_text(track, (struct span){text.bytes, min_size(record->low, text.length)});
+        return true;
+    case RECORD_ZONE_VALUE: track_value(track, record->ticks); return true;
+    case RECORD_ALLOC:
+    case RECORD_FREE:
+        track_event(track, STREAM_MEMORY, source_site(source, record->low), record->ticks,
+                    (const struct event_value[]){
+                        {.number = record->kind == RECORD_ALLOC ? MEMORY_ALLOC : MEMORY_FREE},
+                        {.number = record->words[0]},
+                        {.number = record->words[1]}});
+        return true;
+    case RECORD_TEXT_PIECE: return take_piece(consumer, source, record);
+    case RECORD_EVENT: return take_event(consumer, source, record);
+    default: take_gpu_record(source, record); return true;
+    }
+}
+
+/* Takes records from the tail up to `end`, or to a jump, whose target it then sets. */
+static bool take_block(struct consumer *consumer, struct source *source, uint32_t end,
+                       uint32_t *next_block) {
+    const struct prof_slot_ *slots = source->mapping.slots;
+    while (consumer->tail < end) {
+        if (!(slots[consumer->tail].header >> 32)) {
+            consumer->tail += (uint32_t)track_zones(
+                &consumer->track, (const struct zone_event *)&slots[consumer->tail],
+                end - consumer->tail, BUFFER_ITEMS(&source->sites, uint32_t),
+                BUFFER_COUNT(&source->sites, uint32_t));
+            if (consumer->tail == end) break;
+        }
+        struct prof_slot_ first = slots[consumer->tail];
+        struct record record = {.kind = (uint8_t)(first.header >> 32),
+                                .low = (uint32_t)first.header,
+                                .stream = (unsigned)(first.header >> 40),
+                                .ticks = first.ticks,
+                                .words = &slots[consumer->tail + 1].header};
+        if (record.kind == RECORD_JUMP) {
+            *next_block = record.low;
+            return true;
+        }
+        size_t size = size_of(&record);
+        if (size > (end - consumer->tail - 1) * sizeof first ||
+            !take_record(consumer, source, &record))
+            return false;
+        consumer->tail += 1 + slots_for(size);
+    }
+    return true;
+}
+
+bool consumer_drain(struct consumer *consumer, struct source *source) {
+    const struct mapping *mapping = &source->mapping;
+    uint32_t head = __atomic_load_n(&consumer->ring->head, __ATOMIC_ACQUIRE);
+    if (head == consumer->tail) return true;
+    if (consumer->tail == NO_SLOT) {
+        uint32_t first = consumer->ring->first_block;
+        if (first >= mapping->block_count) return false;
+        consumer->tail = first * mapping->block_slots;
+    }
+    for (uint32_t visited = 0; visited < mapping->block_count; visited++) {
+        uint32_t block = consumer->tail / mapping->block_slots, start = consumer->tail;
+        bool is_last = head / mapping->block_slots == block;
+        uint32_t next = NO_BLOCK;
+        if (!take_block(consumer, source, is_last ? head : (block + 1) * mapping->block_slots, &next))
+            return false;
+        source->drainer->drained_slots += consumer->tail - start;
+        if (is_last) return consumer->tail == head;
+        if (next >= mapping->block_count) return false;
+        consumer->tail = next * mapping->block_slots;
+        mapping_give_block(mapping, block);
+    }
+    return false;
+}

@@ -1,0 +1,209 @@
+/* Follows a process's threads as they come and go, and reports its losses and signals. */
+#include "capture/writer/source.h"
+
+#include "capture/platform/clock.h"
+#include "capture/platform/pages.h"
+#include "capture/platform/process.h"
+#include "capture/platform/signals.h"
+#include "format/memory.h"
+
+#include <stdio.h>
+
+static void let_go(const struct mapping *mapping, bool is_foreign) {
+    atomic_store(&mapping->header->abandoned, 1);
+    pages_discard(mapping->slots,
+                  mapping->size - (size_t)((char *)mapping->slots - (char *)mapping->header));
+    if (is_foreign) pages_free(mapping->header, mapping->size);
+}
+
+struct source *source_open(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                           bool is_foreign) {
+    const struct mapping_header *header = mapping->header;
+    struct writer *writer = &drainer->writer;
+    const struct written_clock *clock = timebase_clock(
+        &drainer->timebase, writer, header->source ? SOURCE_MONOTONIC : SOURCE_COUNTER);
+    struct source *source = clock ? memory_zeroed(1, sizeof *source) : NULL;
+    /* With no array at all, a track would take the process's site ids for the capture's. */
+    if (!source || !buffer_cover(&source->sites, sizeof(uint32_t), 0)) {
+        memory_free(source);
+        writer_no_memory(writer);
+        let_go(mapping, is_foreign);
+        return NULL;
+    }
+    source->drainer = drainer;
+    source->writer = writer;
+    source->mapping = *mapping;
+    source->pid = pid;
+    source->is_foreign = is_foreign;
+    source->clock = clock;
+    source->process = writer_define_process(
+        writer, pid, (struct span){header->program, strnlen(header->program, sizeof header->program)},
+        (struct span){header->command, strnlen(header->command, sizeof header->command)},
+        header->late);
+    return source;
+}
+
+static void open_consumer(struct consumer *consumer, struct source *source, int32_t tid,
+                          int64_t start_ticks) {
+    uint32_t track = writer_new_track(source->writer);
+    track_open(&consumer->track, source->writer, track, &source->clock->calibrator.clock,
+               source->clock->id);
+    consumer->tail = NO_SLOT;
+    consumer->thread = (struct thread_definition){
+        track, source->process, tid, {consumer->name, 0}, source_ns(source, start_ticks), -1};
+    source->drainer->track_count++;
+}
+
+static void close_consumer(struct consumer *consumer, struct source *source) {
+    track_flush(&consumer->track, SIZE_MAX);
+    track_free(&consumer->track);
+    buffer_free(&consumer->text);
+    source->drainer->track_count--;
+}
+
+/* A ring's name starts at version 1, so this also defines a new thread. */
+static void read_name(struct consumer *consumer, struct source *source) {
+    uint32_t version = atomic_load(&consumer->ring->name_version);
+    if (version == consumer->name_version) return;
+    consumer->name_version = version;
+    for (size_t i = 0; i < THREAD_NAME_BYTES; i++)
+        consumer->name[i] = atomic_load_explicit(&consumer->ring->name[i], memory_order_relaxed);
+    consumer->thread.name.length = strnlen(consumer->name, THREAD_NAME_BYTES);
+    writer_define_thread(source->writer, &consumer->thread);
+}
+
+static void report_losses(struct source *source, struct loss losses[STREAM_COUNT], uint32_t track) {
+    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) {
+        struct loss *loss = &losses[stream];
+        uint64_t count = atomic_load(&loss->count), reported = atomic_load(&loss->reported);
+        if (count <= reported) continue;
+        writer_define_loss(source->writer,
+                           &(struct loss_definition){source->process, track, stream,
+                                                     count - reported,
+                                                     source_ns(source, loss->first_ticks),
+                                                     source_ns(source, loss->last_ticks)});
+        atomic_store(&loss->reported, count);
+    }
+}
+
+static void report_ring_losses(struct source *source, struct consumer *consumer) {
+    if (atomic_load(&consumer->ring->has_losses))
+        report_losses(source, consumer->ring->losses, consumer->track.id);
+}
+
+/* The writer can't find the next record, so the thread's later events are lost, uncounted. Its
+ * blocks can't be found either, so the process must not wait for them. */
+static void give_up_on(struct consumer *consumer, struct source *source) {
+    consumer->is_broken = true;
+    int64_t now = platform_monotonic_ns() - source->drainer->timebase.origin.monotonic_ns;
+    writer_define_loss(source->writer, &(struct loss_definition){source->process, consumer->track.id,
+                                                                 STREAM_ZONES, 1, now, now});
+    atomic_store(&source->mapping.header->abandoned, 1);
+    platform_warn("process %d wrote over the ring of its thread %lld: recording is incomplete",
+                  source->pid, (long long)consumer->thread.tid);
+}
+
+static void retire(struct consumer *consumer, struct source *source) {
+    struct ring *ring = consumer->ring;
+    report_ring_losses(source, consumer);
+    consumer->thread.finish_ns = source_ns(source, ring->finish_ticks);
+    writer_define_thread(source->writer, &consumer->thread);
+    if (consumer->tail != NO_SLOT && !consumer->is_broken)
+        mapping_give_block(&source->mapping, consumer->tail / source->mapping.block_slots);
+    close_consumer(consumer, source);
+    memory_free(consumer);
+    if (atomic_exchange(&ring->has_losses, 0)) memset(ring->losses, 0, sizeof ring->losses);
+    atomic_store(&ring->name_version, 0);
+    atomic_store(&ring->state, RING_FREE);
+}
+
+static void drain_rings(struct source *source) {
+    const struct mapping *mapping = &source->mapping;
+    size_t count = min_size(atomic_load(&mapping->header->rings_touched), mapping->ring_count);
+    struct consumer **consumers =
+        buffer_cover(&source->consumers, count * sizeof(struct consumer *), 0);
+    if (!consumers) writer_no_memory(source->writer);
+    for (size_t index = 0; consumers && index < count; index++) {
+        struct ring *ring = &mapping->rings[index];
+        /* The state is read first: a retired ring's head is then its last. */
+        uint32_t state = atomic_load(&ring->state);
+        if (state != RING_LIVE && state != RING_RETIRED) continue;
+        if (!consumers[index]) {
+            if (!(consumers[index] = memory_zeroed(1, sizeof(struct consumer)))) {
+                writer_no_memory(source->writer);
+                return;
+            }
+            open_consumer(consumers[index], source, ring->tid, ring->start_ticks);
+            consumers[index]->ring = ring;
+        }
+        struct consumer *consumer = consumers[index];
+        read_name(consumer, source);
+        if (!consumer->is_broken && !consumer_drain(consumer, source)) give_up_on(consumer, source);
+        if (state == RING_RETIRED) {
+            retire(consumer, source);
+            consumers[index] = NULL;
+        }
+    }
+}
+
+static void report_signal(struct source *source, const struct signal_note *note) {
+    char name[64], text[128];
+    signals_describe(name, sizeof name, note->number);
+    snprintf(text, sizeof text, note->has_address ? "%s at address 0x%llx" : "%s", name,
+             (unsigned long long)note->address);
+    struct consumer stranger = {0}, *consumer = &stranger;
+    BUFFER_EACH(&source->consumers, struct consumer *, known) {
+        if (*known && (*known)->thread.tid == note->tid) consumer = *known;
+    }
+    if (consumer == &stranger) {
+        open_consumer(consumer, source, note->tid, note->ticks);
+        writer_define_thread(source->writer, &consumer->thread);
+    }
+    track_event(&consumer->track, STREAM_MESSAGES, source_site(source, ANONYMOUS_SITE), note->ticks,
+                (const struct event_value[]){{.number = SEVERITY_FATAL},
+                                             {.text = span_of("crash")},
+                                             {.text = span_of(text)}});
+    if (consumer == &stranger) close_consumer(consumer, source);
+    source->last_signal = note->number;
+}
+
+void source_drain(struct source *source) {
+    /* The note is looked at first, so that the zones that were open at the time are known. */
+    struct signal_note *note = &source->mapping.header->signal;
+    bool has_note = atomic_load(&note->state) == 2;
+    drain_rings(source);
+    if (!has_note) return;
+    report_signal(source, note);
+    atomic_store(&note->state, 0);
+}
+
+void source_flush(struct source *source, size_t keep_bytes) {
+    report_losses(source, source->mapping.header->ringless, 0);
+    BUFFER_EACH(&source->consumers, struct consumer *, consumer) {
+        if (!*consumer) continue;
+        report_ring_losses(source, *consumer);
+        track_flush(&(*consumer)->track, keep_bytes);
+    }
+    BUFFER_EACH(&source->queues, struct queue, queue) queue_flush(queue, source->writer);
+}
+
+void source_close(struct source *source, int signal_number) {
+    source_drain(source);
+    const struct mapping_header *header = source->mapping.header;
+    int64_t ticks = header->source ? platform_monotonic_ns() : prof_ticks_();
+    if (signal_number && signal_number != source->last_signal)
+        report_signal(source, &(struct signal_note){
+                                  .number = signal_number, .tid = source->pid, .ticks = ticks});
+    source_flush(source, SIZE_MAX);
+    BUFFER_EACH(&source->consumers, struct consumer *, consumer) {
+        if (*consumer) close_consumer(*consumer, source);
+        memory_free(*consumer);
+    }
+    BUFFER_EACH(&source->queues, struct queue, queue) queue_free(queue);
+    let_go(&source->mapping, source->is_foreign);
+    buffer_free(&source->site_entries);
+    buffer_free(&source->sites);
+    buffer_free(&source->queues);
+    buffer_free(&source->consumers);
+    memory_free(source);
+}

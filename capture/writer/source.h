@@ -1,0 +1,57 @@
+/* One process, as the writer sees it through its mapping. */
+#ifndef CAPTURE_WRITER_SOURCE_H
+#define CAPTURE_WRITER_SOURCE_H
+
+#include "capture/writer/drainer.h"
+#include "capture/writer/queue.h"
+#include "format/track.h"
+
+/* The writer's end of one ring. */
+struct consumer {
+    struct track track;
+    struct ring *ring; /* NULL for a thread that only has a signal to report */
+    uint32_t tail, name_version;
+    bool is_broken;
+    struct thread_definition thread;
+    char name[THREAD_NAME_BYTES];
+    struct buffer text; /* the pieces so far */
+};
+
+struct source {
+    struct drainer *drainer;
+    struct writer *writer;
+    struct mapping mapping;
+    int32_t pid;
+    bool is_foreign;
+    int last_signal;
+    uint32_t process;
+    const struct written_clock *clock;
+
+    size_t log_read;
+    struct buffer site_entries; /* uint32_t: by the process's id, where in the log it is */
+    struct buffer sites;        /* uint32_t: by the process's id, the capture's, or 0 until used */
+    struct buffer queues;       /* struct queue, by the process's id less 1 */
+    struct buffer consumers;    /* struct consumer *, by ring */
+};
+
+/* NULL when out of memory, which the writer then knows. */
+struct source *source_open(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                           bool is_foreign);
+void source_drain(struct source *source);
+void source_flush(struct source *source, size_t keep_bytes);
+
+/* Drains and flushes once more, and frees it. `signal_number` is what killed it, or 0. */
+void source_close(struct source *source, int signal_number);
+
+static inline int64_t source_ns(const struct source *source, int64_t ticks) {
+    return clock_ns(&source->clock->calibrator.clock, ticks);
+}
+
+/* log.c: the capture's id for one of the process's sites, and its queue or NULL. */
+uint32_t source_site(struct source *source, uint32_t id);
+struct queue *source_queue(struct source *source, uint32_t id);
+
+/* records.c: takes all that a ring has published. False if it holds nonsense. */
+bool consumer_drain(struct consumer *consumer, struct source *source);
+
+#endif
