@@ -1,0 +1,170 @@
+/* Opens captures, and keeps account of their damage. */
+#include "analysis/capture.h"
+
+#include "analysis/dictionary.h"
+#include "analysis/warnings.h"
+#include "format/input.h"
+#include "format/memory.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { MOST_DAMAGE_WARNINGS = 5 };
+
+static void report_damage(struct capture *capture, struct damage damage, const char *what) {
+    if (++capture->damage_count <= MOST_DAMAGE_WARNINGS)
+        warn(WARNING_INCOMPLETE, NIL, "%s: damaged at byte %" PRIu64 ": %s; skipped %" PRIu64 " bytes%s",
+             capture->name, damage.offset, damage.cause, damage.length, what);
+    else if (capture->damage_count == MOST_DAMAGE_WARNINGS + 1)
+        warn(WARNING_INCOMPLETE, NIL, "%s: damaged in more places too", capture->name);
+}
+
+bool capture_skip_chunk(struct capture *capture, const struct chunk_entry *entry,
+                        const struct chunk *chunk, struct error *error) {
+    if (chunk->out_of_memory) return FAIL(error, "%s: out of memory", capture->name);
+    const char *stream = schemas[reader_binding(&capture->reader, entry).stream].name;
+    struct error what;
+    error_format(&what, " of %s", stream ? stream : "an unknown stream");
+    bool *is_damaged = BUFFER_ITEMS(&capture->is_damaged, bool) +
+                       (entry - BUFFER_ITEMS(&capture->reader.chunks, struct chunk_entry));
+    pthread_mutex_lock(&capture->lock);
+    if (!*is_damaged)
+        report_damage(capture,
+                      (struct damage){entry->offset, sizeof(struct chunk_header) + entry->length,
+                                      chunk->problem},
+                      what.message);
+    *is_damaged = true;
+    pthread_mutex_unlock(&capture->lock);
+    return true;
+}
+
+static bool sort_chunks(struct capture *capture) {
+    const struct reader *reader = &capture->reader;
+    capture->end_ns = max_int(reader->end_ns, 0);
+    BUFFER_EACH(&reader->chunks, const struct chunk_entry, entry) {
+        unsigned stream = reader_binding(reader, entry).stream;
+        if (!stream || schemas[stream].chunk_kind != entry->kind) continue;
+        if (!buffer_append(&capture->chunks[stream], &entry, sizeof(struct chunk_entry *)))
+            return false;
+        if (entry->kind == CHUNK_DATA && stream != STREAM_GPU_RESULTS)
+            capture->end_ns = max_int(capture->end_ns, entry->last_ns);
+    }
+    return buffer_cover(&capture->is_damaged, BUFFER_COUNT(&reader->chunks, struct chunk_entry), 0);
+}
+
+static void report_state(struct capture *capture) {
+    const struct reader *reader = &capture->reader;
+    BUFFER_EACH(&reader->damage, struct damage, damage) report_damage(capture, *damage, "");
+    if (!reader->ended && !reader->being_written)
+        warn(WARNING_INCOMPLETE, NIL,
+             "%s: the capture is cut at byte %" PRIu64 ": the program was killed, or the file was "
+             "not copied whole; read all %" PRIu64 " bytes of whole chunks",
+             capture->name, reader->size, reader->whole_bytes);
+    for (size_t row = 0; row < capture->losses.rows; row++)
+        capture->lost_count = wrapping_add(
+            capture->lost_count, max_int(store_column(&capture->losses, LOSSES_COUNT)[row], 0));
+    if (capture->lost_count)
+        warn(WARNING_INCOMPLETE, NIL,
+             "%s: %" PRId64 " events were lost while recording (the table `losses` says which); "
+             "raise PROFLUA_BUFFER, or use PROFLUA_OVERFLOW=wait",
+             capture->name, capture->lost_count);
+}
+
+struct capture *capture_open(const char *path, const char *main_frames, struct error *error) {
+    const char *name = string_constant(span_of(strcmp(path, "-") != 0 ? path : "standard input"));
+    const char *frames = string_constant(span_of(main_frames));
+    struct capture *capture = name && frames ? memory_zeroed(1, sizeof *capture) : NULL;
+    if (!capture) {
+        error_format(error, "%s: out of memory", path);
+        return NULL;
+    }
+    capture->references = 1;
+    capture->name = name;
+    capture->main_frames = main_frames ? frames : NULL;
+    capture->reader.file = -1;
+    pthread_mutex_init(&capture->lock, NULL);
+    int file = input_open(path, error);
+    if (file < 0 || !reader_open(&capture->reader, file, name, error) ||
+        !(sort_chunks(capture) || FAIL(error, "%s: out of memory", name)) ||
+        !capture_read_definitions(capture, error)) {
+        capture_release(capture);
+        return NULL;
+    }
+    report_state(capture);
+    return capture;
+}
+
+struct capture *capture_retain(struct capture *capture) {
+    if (capture) capture->references++;
+    return capture;
+}
+
+void capture_close(struct capture *capture) {
+    if (capture->reader.file >= 0) close(capture->reader.file);
+    capture->reader.file = -1;
+    capture->is_closed = true;
+}
+
+void capture_release(struct capture *capture) {
+    if (!capture || --capture->references) return;
+    struct store *stores[] = {&capture->sites,  &capture->processes,  &capture->tracks,
+                              &capture->losses, &capture->frame_sets, &capture->frames,
+                              &capture->gpu,    &capture->anomalies,  &capture->chunk_rows};
+    for (size_t i = 0; i < COUNT_OF(stores); i++) store_free(stores[i]);
+    BUFFER_EACH(&capture->clocks, struct clock, clock) buffer_free(&clock->segments);
+    buffer_free(&capture->clocks);
+    buffer_free(&capture->metadata);
+    buffer_free(&capture->is_damaged);
+    for (size_t stream = 0; stream < STREAM_COUNT; stream++) buffer_free(&capture->chunks[stream]);
+    pthread_mutex_destroy(&capture->lock);
+    reader_close(&capture->reader);
+    memory_free(capture);
+}
+
+const struct store *capture_remember(struct capture *capture, struct store *rows,
+                                     bool (*make)(struct capture *, struct store *, struct error *),
+                                     struct error *error) {
+    if (rows->columns || make(capture, rows, error)) return rows;
+    store_free(rows);
+    return NULL;
+}
+
+bool capture_verify(struct capture *capture, struct error *error) {
+    if (capture->is_verified) return true;
+    if (capture->is_closed) return FAIL(error, "%s: the capture is closed", capture->name);
+    struct chunk chunk = {0};
+    bool done = true;
+    BUFFER_EACH(&capture->reader.chunks, struct chunk_entry, entry) {
+        if (done && entry->kind == CHUNK_DATA && !chunk_load(&chunk, &capture->reader, entry))
+            done = capture_skip_chunk(capture, entry, &chunk, error);
+    }
+    chunk_free(&chunk);
+    return capture->is_verified = done;
+}
+
+const char *capture_state(const struct capture *capture) {
+    if (capture->damage_count) return "damaged";
+    if (capture->reader.ended) return "complete";
+    return capture->reader.being_written ? "live" : "cut";
+}
+
+const struct clock *capture_clock(const struct capture *capture, const struct chunk_entry *entry,
+                                  struct chunk *chunk) {
+    const struct clock *clocks = BUFFER_ITEMS(&capture->clocks, struct clock);
+    if (entry->clock < BUFFER_COUNT(&capture->clocks, struct clock) &&
+        clocks[entry->clock].segments.size)
+        return &clocks[entry->clock];
+    chunk_reject(chunk, "the definition of its clock is missing, so its times are unknown");
+    return NULL;
+}
+
+int64_t capture_placeholder_site(int64_t site) {
+    return max_int(string_format("site %" PRIu64, (uint64_t)site), 0);
+}
+
+struct value capture_metadatum(const struct capture *capture, const char *key) {
+    BUFFER_EACH(&capture->metadata, struct metadatum, datum) {
+        if (span_is(string_text(datum->key), key)) return datum->value;
+    }
+    return (struct value){TYPE_NIL, NULL, NIL};
+}

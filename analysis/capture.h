@@ -1,0 +1,101 @@
+/* An open capture: its definitions, its chunks by stream, and what is wrong with it. */
+#ifndef ANALYSIS_CAPTURE_H
+#define ANALYSIS_CAPTURE_H
+
+#include "analysis/store.h"
+#include "format/chunk.h"
+#include "format/clock.h"
+
+#include <pthread.h>
+
+/* Columns of the stores of definitions, whose row numbers are the ids. */
+// clang-format off
+enum { SITES_NAME, SITES_FILE, SITES_FUNC, SITES_LINE, SITES_CHANNEL, SITES_STREAM, SITES_WIDTH };
+enum { PROCESSES_PID, PROCESSES_NAME, PROCESSES_COMMAND, PROCESSES_LATE, PROCESSES_WIDTH };
+enum { TRACKS_STREAM, /* STREAM_THREADS, STREAM_QUEUES, or nil for an id that isn't used */
+       TRACKS_NAME, TRACKS_PROCESS, TRACKS_TID, TRACKS_PID, TRACKS_PROGRAM, TRACKS_START,
+       TRACKS_FINISH, TRACKS_API, TRACKS_DEVICE, TRACKS_LAST_ZONES, /* a chunk's offset */
+       TRACKS_WIDTH };
+enum { LOSSES_PROCESS, LOSSES_TRACK, LOSSES_STREAM, LOSSES_COUNT, LOSSES_START, LOSSES_FINISH,
+       LOSSES_WIDTH };
+// clang-format on
+
+struct metadatum {
+    int64_t key;
+    struct value value;
+};
+
+struct capture {
+    size_t references;
+    const char *name;
+    struct reader reader;
+    bool is_closed, is_verified;
+    int64_t end_ns, lost_count;
+
+    struct store sites, processes, tracks, losses;
+    struct buffer clocks;               /* struct clock, by id */
+    struct buffer metadata;             /* struct metadatum, one for each key */
+    struct buffer chunks[STREAM_COUNT]; /* const struct chunk_entry *, in the file's order */
+
+    pthread_mutex_t lock; /* over these two, which queries add to */
+    struct buffer is_damaged; /* bool, by chunk */
+    size_t damage_count;
+
+    /* Worked out when first needed. */
+    const char *main_frames; /* what --frames chose, or NULL */
+    struct store frame_sets, frames, gpu, anomalies, chunk_rows;
+    int64_t stray_frame_ends; /* counted with frame_sets */
+};
+
+/* Returns it with one reference. Whatever is wrong but doesn't stop it opening becomes warnings. */
+struct capture *capture_open(const char *path, const char *main_frames, struct error *error);
+struct capture *capture_retain(struct capture *capture);
+void capture_release(struct capture *capture);
+
+/* Lets go of the file now. Later queries fail. */
+void capture_close(struct capture *capture);
+
+/* Returns `rows`, one of the capture's own stores, after `make` has filled it if it is new.
+ * NULL after setting `error`. */
+const struct store *capture_remember(struct capture *capture, struct store *rows,
+                                     bool (*make)(struct capture *, struct store *, struct error *),
+                                     struct error *error);
+
+/* Chunks are checked as queries read them. This checks them all. */
+bool capture_verify(struct capture *capture, struct error *error);
+
+/* "complete", "live", "cut" or "damaged", by what is known so far. */
+const char *capture_state(const struct capture *capture);
+
+/* Takes note of a chunk that could not be used. False if the cause was lack of memory. */
+bool capture_skip_chunk(struct capture *capture, const struct chunk_entry *entry,
+                        const struct chunk *chunk, struct error *error);
+
+/* The clock of a chunk's ticks. If there is none, rejects the chunk and returns NULL. */
+const struct clock *capture_clock(const struct capture *capture, const struct chunk_entry *entry,
+                                  struct chunk *chunk);
+
+/* A site's name, or a placeholder if its definition is missing. */
+int64_t capture_placeholder_site(int64_t site);
+static inline int64_t capture_site_name(const struct capture *capture, int64_t site) {
+    int64_t name =
+        (uint64_t)site < capture->sites.rows ? store_column(&capture->sites, SITES_NAME)[site] : NIL;
+    return LIKELY(name != NIL) ? name : capture_placeholder_site(site);
+}
+
+/* For any track that a chunk of the capture has. */
+static inline int64_t capture_track(const struct capture *capture, int64_t track, size_t column) {
+    return (uint64_t)track < capture->tracks.rows ? store_column(&capture->tracks, column)[track] : NIL;
+}
+
+static inline int64_t zone_id(int64_t track, int64_t ordinal) {
+    return (int64_t)(((uint64_t)(track - 1) << 40) + (uint64_t)ordinal + 1);
+}
+
+/* definitions.c: fills the stores above, and the clocks and metadata. */
+bool capture_read_definitions(struct capture *capture, struct error *error);
+
+/* A value of the metadata; its type is TYPE_NIL if there is none. */
+struct value capture_metadatum(const struct capture *capture, const char *key);
+
+#endif

@@ -1,0 +1,236 @@
+/* The kernels over strings and paths. */
+#include "analysis/expr/text.h"
+
+#include "analysis/expr/kernel.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const struct pattern_matcher *pattern_matcher;
+
+/* A memo's bytes start as this, which makes a word that no function gives. */
+enum { UNKNOWN_BYTE = 0x81 };
+#define UNKNOWN ((int64_t)UINT64_C(0x8181818181818181))
+
+struct text_state {
+    struct buffer memo; /* int64_t, by id */
+    struct buffer scratch;
+    void *matcher;
+};
+
+static struct text_state *state_of(const struct call *call) {
+    return BUFFER_ITEMS(call->state, struct text_state);
+}
+
+static void release_state(struct buffer *bytes) {
+    BUFFER_EACH(bytes, struct text_state, state) {
+        buffer_free(&state->memo);
+        buffer_free(&state->scratch);
+        if (state->matcher) pattern_matcher->close(state->matcher);
+    }
+}
+
+static bool text_kernel(const struct call *call) {
+    const struct expr *expr = call->expr;
+    const struct text_function *function = expr->detail;
+    struct text_state *state = buffer_cover(call->state, sizeof *state, 0);
+    if (!state) return FAIL_MEMORY(call->error);
+    bool remembers = !is_number(expr->arguments[0]->type);
+    for (size_t k = 1; k < expr->argument_count; k++) remembers &= expr_is_constant(expr->arguments[k]);
+
+    for (size_t i = 0; i < call->count; i++) {
+        uint64_t id = (uint64_t)call->arguments[0][i];
+        if (id < BUFFER_COUNT(&state->memo, int64_t) &&
+            LIKELY((call->out[i] = BUFFER_ITEMS(&state->memo, int64_t)[id]) != UNKNOWN))
+            continue;
+        int64_t words[3];
+        bool has_nil = false;
+        for (size_t k = 0; k < expr->argument_count; k++)
+            has_nil |= (words[k] = call->arguments[k][i]) == NIL;
+        call->out[i] = NIL;
+        if (!has_nil && !function->apply(call, words, &call->out[i])) return false;
+        if (!remembers || id >= LOOSE_TAG) continue;
+        int64_t *memo = buffer_cover(&state->memo, (id + 1) * sizeof *memo, UNKNOWN_BYTE);
+        if (!memo) return FAIL_MEMORY(call->error);
+        memo[id] = call->out[i];
+    }
+    return true;
+}
+
+static const struct operation text_operation = {.kernel = text_kernel, .release_state = release_state};
+const struct operation under_operation = {.kernel = text_kernel, .release_state = release_state};
+
+static bool contains(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    struct span text = string_text(words[0]), part = string_text(words[1]);
+    *result = memmem(text.bytes, text.length, part.bytes, part.length) != NULL;
+    return true;
+}
+
+static bool path_contains(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    int64_t path = words[0];
+    while (path != EMPTY_PATH && string_compare(path_node(path)->name, words[1]))
+        path = path_node(path)->parent;
+    *result = path != EMPTY_PATH;
+    return true;
+}
+
+static bool starts_with(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    struct span text = string_text(words[0]), part = string_text(words[1]);
+    *result = span_equal((struct span){text.bytes, min_size(text.length, part.length)}, part);
+    return true;
+}
+
+static bool ends_with(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    struct span text = string_text(words[0]), part = string_text(words[1]);
+    size_t length = min_size(text.length, part.length);
+    *result = span_equal((struct span){text.bytes + text.length - length, length}, part);
+    return true;
+}
+
+static bool find_pattern(const struct call *call, int64_t text, int64_t pattern, struct span *found) {
+    struct text_state *state = state_of(call);
+    if (!pattern_matcher) return FAIL(call->error, "this program has no pattern matcher");
+    if (!state->matcher && !(state->matcher = pattern_matcher->open())) return FAIL_MEMORY(call->error);
+    return pattern_matcher->find(state->matcher, string_text(text), string_text(pattern), found,
+                                 call->error);
+}
+
+static bool match(const struct call *call, const int64_t *words, int64_t *result) {
+    struct span found = {0};
+    if (!find_pattern(call, words[0], words[1], &found)) return false;
+    *result = found.bytes != NULL;
+    return true;
+}
+
+static bool extract(const struct call *call, const int64_t *words, int64_t *result) {
+    struct span found = {0};
+    if (!find_pattern(call, words[0], words[1], &found)) return false;
+    *result = found.bytes ? cache_string(call->cache, found) : NIL;
+    return true;
+}
+
+static bool intern_scratch(const struct call *call, int64_t *result) {
+    struct buffer *scratch = &state_of(call)->scratch;
+    *result = cache_string(call->cache, buffer_span(scratch));
+    scratch->size = 0;
+    return !scratch->failed || FAIL_MEMORY(call->error);
+}
+
+static bool change_case(const struct call *call, int64_t word, char from, char to, int64_t *result) {
+    struct span text = string_text(word);
+    buffer_append(&state_of(call)->scratch, text.bytes, text.length);
+    BUFFER_EACH(&state_of(call)->scratch, char, letter) {
+        if (*letter >= from && *letter < from + 26) *letter = (char)(*letter + to - from);
+    }
+    return intern_scratch(call, result);
+}
+
+static bool lower(const struct call *call, const int64_t *words, int64_t *result) {
+    return change_case(call, words[0], 'A', 'a', result);
+}
+
+static bool upper(const struct call *call, const int64_t *words, int64_t *result) {
+    return change_case(call, words[0], 'a', 'A', result);
+}
+
+static bool substring(const struct call *call, const int64_t *words, int64_t *result) {
+    struct span text = string_text(words[0]);
+    int64_t length = (int64_t)text.length;
+    int64_t first = max_int(words[1] < 0 ? length + words[1] + 1 : words[1], 1);
+    int64_t last = min_int(words[2] < 0 ? length + words[2] + 1 : words[2], length);
+    *result = first > last ? 0
+                           : cache_string(call->cache, (struct span){text.bytes + first - 1,
+                                                                     (size_t)(last - first + 1)});
+    return true;
+}
+
+static bool concatenate(const struct call *call, const int64_t *words, int64_t *result) {
+    for (size_t side = 0; side < 2; side++) {
+        enum type type = call->expr->arguments[side]->type;
+        char digits[32];
+        if (type == TYPE_INTEGER) snprintf(digits, sizeof digits, "%" PRId64, words[side]);
+        if (type == TYPE_FLOAT) snprintf(digits, sizeof digits, "%.14g", bits_float(words[side]));
+        struct span text = is_number(type) ? span_of(digits) : string_text(words[side]);
+        buffer_append(&state_of(call)->scratch, text.bytes, text.length);
+    }
+    return intern_scratch(call, result);
+}
+
+static bool length(const struct call *call, const int64_t *words, int64_t *result) {
+    *result = call->expr->arguments[0]->type == TYPE_PATH ? path_node(words[0])->length
+                                                          : (int64_t)string_text(words[0]).length;
+    return true;
+}
+
+static bool name_at(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    int64_t path = words[0], count = path_node(path)->length;
+    int64_t place = words[1] < 0 ? count + words[1] + 1 : words[1];
+    if (place < 1 || place > count) return true;
+    for (; count > place; count--) path = path_node(path)->parent;
+    *result = path_node(path)->name;
+    return true;
+}
+
+const struct text_function text_functions[] = {
+    {"contains", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, contains},
+    {"contains", {TYPE_PATH, TYPE_STRING}, TYPE_BOOLEAN, path_contains},
+    {"startswith", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, starts_with},
+    {"endswith", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, ends_with},
+    {"match", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, match},
+    {"extract", {TYPE_STRING, TYPE_STRING}, TYPE_STRING, extract},
+    {"lower", {TYPE_STRING}, TYPE_STRING, lower},
+    {"upper", {TYPE_STRING}, TYPE_STRING, upper},
+    {"sub", {TYPE_STRING, TYPE_INTEGER, TYPE_INTEGER}, TYPE_STRING, substring},
+};
+const size_t text_function_count = COUNT_OF(text_functions);
+
+const struct expr *expr_text_function(struct builder *builder, const struct text_function *function,
+                                      const struct expr *const *arguments, size_t count) {
+    struct expr *expr =
+        expr_new(builder, function->apply == path_contains ? &under_operation : &text_operation,
+                 function->result, arguments, count);
+    if (expr) expr->detail = function;
+    return expr;
+}
+
+static bool pin_kernel(const struct call *call) {
+    const int64_t *words = call->arguments[0];
+    for (size_t i = 0; i < call->count; i++)
+        call->out[i] =
+            string_is_loose(words[i]) ? cache_string(call->cache, string_text(words[i])) : words[i];
+    return true;
+}
+
+const struct expr *expr_pinned(struct builder *builder, const struct expr *expr) {
+    static const struct operation pin = {.kernel = pin_kernel};
+    return expr && expr->is_loose ? expr_new(builder, &pin, TYPE_STRING, &expr, 1) : expr;
+}
+
+const struct expr *expr_concatenate(struct builder *builder, const struct expr *left,
+                                    const struct expr *right) {
+    static const struct text_function function = {.result = TYPE_STRING, .apply = concatenate};
+    for (const struct expr *operand = left; operand; operand = operand == right ? NULL : right)
+        if (operand->type == TYPE_BOOLEAN || operand->type == TYPE_PATH)
+            return REFUSE(builder, "'..' joins strings and numbers, not a %s", type_name(operand->type));
+    return expr_text_function(builder, &function, ARGUMENTS(left, right));
+}
+
+const struct expr *expr_length(struct builder *builder, const struct expr *expr) {
+    static const struct text_function function = {.result = TYPE_INTEGER, .apply = length};
+    if (expr && expr->type != TYPE_STRING && expr->type != TYPE_PATH)
+        return REFUSE(builder, "'#' needs a string or a path, not %s", type_name(expr->type));
+    return expr_text_function(builder, &function, &expr, 1);
+}
+
+const struct expr *expr_index(struct builder *builder, const struct expr *path,
+                              const struct expr *index) {
+    static const struct text_function function = {.result = TYPE_STRING, .apply = name_at};
+    if (path && index && (path->type != TYPE_PATH || index->type != TYPE_INTEGER))
+        return REFUSE(builder, "only a path can be indexed, by an integer, as in path[1] or path[-1]");
+    return expr_text_function(builder, &function, ARGUMENTS(path, index));
+}

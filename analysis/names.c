@@ -1,0 +1,74 @@
+/* Looks names up among a capture's sites and threads, and only if need be among its rows. */
+#include "analysis/names.h"
+
+#include "analysis/sources/catalog.h"
+#include "analysis/stream.h"
+#include "analysis/suggest.h"
+#include "analysis/warnings.h"
+
+static bool has_row_named(struct capture *capture, const char *table_name, int64_t name, bool *found,
+                          struct error *error) {
+    struct table *table = catalog_table(capture, table_name, error);
+    if (!table) return false;
+    struct builder builder = table_builder(table, error);
+    const struct expr *column = table_find_column(table, "name");
+    const struct expr *wanted = expr_constant(&builder, (struct value){TYPE_STRING, NULL, name});
+    struct store rows = {0};
+    bool done = table_add_filter(table, expr_compare(&builder, COMPARE_EQUAL, column, wanted), error) &&
+                stream_collect(table, &column, 1, 1, &rows, error);
+    *found = rows.rows;
+    store_free(&rows);
+    table_release(table);
+    return done;
+}
+
+static bool check_name(const struct expr *subject, int64_t name, struct error *error) {
+    static const char *const nouns[] = {NULL, "zone", "thread", "GPU range"};
+    struct capture *capture = subject->capture;
+    if (!subject->naming || name == NIL) return true;
+    struct suggestion suggestion = {.typed = string_text(name)};
+    bool is_zone = subject->naming == NAMES_ZONES, must_scan = subject->naming == NAMES_GPU_RANGES;
+    const struct store *defined = is_zone ? &capture->sites : &capture->tracks;
+    for (size_t row = 0; subject->naming != NAMES_GPU_RANGES && row < defined->rows; row++) {
+        int64_t known = store_column(defined, is_zone ? SITES_NAME : TRACKS_NAME)[row];
+        int64_t stream = store_column(defined, is_zone ? SITES_STREAM : TRACKS_STREAM)[row];
+        /* Zones with a name of their own have a site with none. */
+        must_scan |= is_zone && !known && (stream == STREAM_ZONES || !stream);
+        if (stream != (is_zone ? STREAM_ZONES : STREAM_THREADS)) continue;
+        if (known == name) return true;
+        suggest_consider(&suggestion, string_text(known));
+    }
+    bool found = false;
+    if (must_scan && !has_row_named(capture, is_zone ? "zones" : "gpu", name, &found, error)) return false;
+    if (!found)
+        warn(WARNING_MISSING_NAME, name, "%s has no %s named '%.*s'%s", capture->name,
+             nouns[subject->naming], SPAN_ARGS(suggestion.typed), suggest_phrase(&suggestion));
+    return true;
+}
+
+static bool check_node(const struct expr *expr, struct map *seen, struct error *error) {
+    if (map_get(seen, (uintptr_t)expr)) return true;
+    if (!map_put(seen, (uintptr_t)expr, 1)) return FAIL_MEMORY(error);
+    const struct expr *const *arguments = expr->arguments;
+    bool is_equality = expr->operation == &compare_operation &&
+                       (expr->word == COMPARE_EQUAL || expr->word == (COMPARE_LESS | COMPARE_GREATER));
+    if ((is_equality || expr->operation == &under_operation) && expr_is_constant(arguments[1]) &&
+        arguments[1]->type == TYPE_STRING)
+        return check_name(arguments[0], arguments[1]->word, error);
+    if (is_equality && expr_is_constant(arguments[1]) && arguments[1]->type == TYPE_PATH)
+        for (int64_t path = arguments[1]->word; path > EMPTY_PATH; path = path_node(path)->parent)
+            if (!check_name(arguments[0], path_node(path)->name, error)) return false;
+    if (expr->operation == &any_of_operation && arguments[0]->type == TYPE_STRING)
+        for (int64_t i = 0; i < expr->word; i++)
+            if (!check_name(arguments[0], ((const int64_t *)expr->detail)[i], error)) return false;
+    for (size_t i = 0; i < expr->argument_count; i++)
+        if (!check_node(arguments[i], seen, error)) return false;
+    return true;
+}
+
+bool names_check(const struct expr *condition, struct error *error) {
+    struct map seen = {0};
+    bool done = condition && check_node(condition, &seen, error);
+    map_free(&seen);
+    return done;
+}

@@ -1,0 +1,106 @@
+/* A radix sort on each key in turn, from the last. Strings and paths are first replaced by ranks. */
+#include "analysis/order.h"
+
+#include "analysis/dictionary.h"
+#include "format/memory.h"
+
+enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
+
+struct sorter {
+    size_t count;
+    uint64_t *keys, *spare_keys;
+    uint32_t *rows, *spare_rows;
+};
+
+static void sort_by_digit(struct sorter *sorter, unsigned shift) {
+    uint32_t places[DIGIT_VALUES] = {0};
+    for (size_t i = 0; i < sorter->count; i++) places[sorter->keys[i] >> shift & (DIGIT_VALUES - 1)]++;
+    for (uint32_t digit = 0, place = 0; digit < DIGIT_VALUES; digit++) {
+        place += places[digit];
+        places[digit] = place - places[digit];
+    }
+    for (size_t i = 0; i < sorter->count; i++) {
+        uint32_t place = places[sorter->keys[i] >> shift & (DIGIT_VALUES - 1)]++;
+        sorter->spare_keys[place] = sorter->keys[i];
+        sorter->spare_rows[place] = sorter->rows[i];
+    }
+    *sorter = (struct sorter){sorter->count, sorter->spare_keys, sorter->keys, sorter->spare_rows,
+                              sorter->rows};
+}
+
+static void sort_by_keys(struct sorter *sorter) {
+    uint64_t varying = 0;
+    bool is_sorted = true;
+    for (size_t i = 1; i < sorter->count; i++) {
+        varying |= sorter->keys[i] ^ sorter->keys[0];
+        is_sorted &= sorter->keys[i - 1] <= sorter->keys[i];
+    }
+    for (unsigned shift = 0; shift < 64 && !is_sorted; shift += DIGIT_BITS)
+        if (varying >> shift & (DIGIT_VALUES - 1)) sort_by_digit(sorter, shift);
+}
+
+static int compare_strings(const void *a, const void *b) {
+    return string_compare(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return path_compare(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Maps each distinct word to its rank, from 1. Loose strings with equal text share a rank. */
+static bool rank_words(struct map *ranks, const int64_t *words, size_t count, enum type type) {
+    int (*compare)(const void *, const void *) = type == TYPE_PATH ? compare_paths : compare_strings;
+    struct buffer distinct = {0};
+    bool done = true;
+    for (size_t i = 0; i < count && done; i++)
+        if (words[i] != NIL && !map_get(ranks, (uint64_t)words[i]))
+            done = map_put(ranks, (uint64_t)words[i], 1) &&
+                   buffer_append(&distinct, &words[i], sizeof *words);
+    buffer_sort(&distinct, sizeof *words, compare);
+    uint64_t rank = 0;
+    BUFFER_EACH(&distinct, int64_t, word) {
+        rank += !rank || compare(word - 1, word);
+        done = done && map_put(ranks, (uint64_t)*word, rank);
+    }
+    buffer_free(&distinct);
+    return done;
+}
+
+static bool load_keys(struct sorter *sorter, const int64_t *words, struct order_by by) {
+    bool is_ranked = by.type == TYPE_STRING || by.type == TYPE_PATH;
+    struct map ranks = {0};
+    bool done = !is_ranked || rank_words(&ranks, words, sorter->count, by.type);
+    for (size_t i = 0; i < sorter->count && done; i++) {
+        int64_t word = words[sorter->rows[i]];
+        uint64_t key = is_ranked ? map_get(&ranks, (uint64_t)word) : order_key(word, by.type);
+        sorter->keys[i] = by.descending ? ~key : key - 1; /* either way, nil's 0 becomes the greatest */
+    }
+    map_free(&ranks);
+    return done;
+}
+
+uint32_t *order_rows(const struct store *store, const struct order_by *keys, size_t key_count) {
+    size_t count = store->rows;
+    struct sorter sorter = {count, memory_resize(NULL, count * sizeof(uint64_t)),
+                            memory_resize(NULL, count * sizeof(uint64_t)),
+                            memory_resize(NULL, count * sizeof(uint32_t)),
+                            memory_resize(NULL, count * sizeof(uint32_t))};
+    bool done = sorter.keys && sorter.spare_keys && sorter.rows && sorter.spare_rows;
+    for (size_t i = 0; i < count && done; i++) sorter.rows[i] = (uint32_t)i;
+    for (size_t key = key_count; key-- && done;) {
+        done = load_keys(&sorter, store_column(store, keys[key].column), keys[key]);
+        if (done) sort_by_keys(&sorter);
+    }
+    memory_free(sorter.keys);
+    memory_free(sorter.spare_keys);
+    memory_free(sorter.spare_rows);
+    if (!done) memory_free(sorter.rows);
+    return done ? sorter.rows : NULL;
+}
+
+bool order_store(struct store *store, const struct order_by *keys, size_t key_count, size_t limit) {
+    uint32_t *order = order_rows(store, keys, key_count);
+    bool done = order && store_reorder(store, order, min_size(limit, store->rows));
+    memory_free(order);
+    return done;
+}

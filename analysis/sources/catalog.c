@@ -1,0 +1,311 @@
+/* Each table's columns, as expressions over a source's. */
+#include "analysis/sources/catalog.h"
+
+#include "analysis/sources/anomalies.h"
+#include "analysis/sources/frames.h"
+#include "analysis/sources/gpu.h"
+#include "analysis/sources/layout.h"
+#include "analysis/sources/lifetimes.h"
+#include "analysis/sources/zones.h"
+
+static const struct expr *add(struct layout *layout, const char *name, size_t column, enum type type, const char *unit) {
+    return layout_add(layout, name, layout_raw(layout, column, type, unit));
+}
+
+static const struct expr *add_integer(struct layout *layout, const char *name, size_t column, const char *unit) {
+    return add(layout, name, column, TYPE_INTEGER, unit);
+}
+
+static void add_names(struct layout *layout, const char *name, size_t column, enum type type, enum naming naming) {
+    layout_add(layout, name, layout_names(layout, layout_raw(layout, column, type, NULL), naming));
+}
+
+static void add_text(struct layout *layout, size_t column) {
+    struct expr *text = layout_raw(layout, column, TYPE_STRING, NULL);
+    if (text) text->is_loose = true;
+    layout_add(layout, "text", text);
+}
+
+static void add_nil(struct layout *layout, const char *name, enum type type) {
+    layout_add(layout, name, expr_constant(&layout->builder, (struct value){type, NULL, NIL}));
+}
+
+static const struct expr *number_in(struct layout *layout, size_t column) {
+    return layout_raw(layout, column, TYPE_INTEGER, UNIT_ID);
+}
+
+static struct expr *of_track(struct layout *layout, size_t column, const struct expr *track, enum type type) {
+    return layout_lookup(layout, &layout->capture->tracks, column, track, type, type == TYPE_INTEGER ? UNIT_ID : NULL);
+}
+
+static struct expr *of_site(struct layout *layout, size_t column, enum type type) {
+    return layout_lookup(layout, &layout->capture->sites, column, number_in(layout, RAW_SITE), type,
+                         type == TYPE_INTEGER ? UNIT_ID : NULL);
+}
+
+static const struct expr *thread_name(struct layout *layout, const struct expr *track) {
+    return layout_names(layout, of_track(layout, TRACKS_NAME, track, TYPE_STRING), NAMES_THREADS);
+}
+
+static void add_thread(struct layout *layout, size_t column) {
+    const struct expr *track = number_in(layout, column);
+    layout_add(layout, "thread", thread_name(layout, track));
+    layout_add(layout, "thread_id", track);
+    layout_add(layout, "pid", of_track(layout, TRACKS_PID, track, TYPE_INTEGER));
+}
+
+static void add_frame(struct layout *layout, const char *name, const struct expr *moment) {
+    layout_add(layout, name, expr_frame(&layout->builder, layout->capture, moment));
+}
+
+static void add_location(struct layout *layout) {
+    layout_add(layout, "file", of_site(layout, SITES_FILE, TYPE_STRING));
+    layout_add(layout, "line", of_site(layout, SITES_LINE, TYPE_INTEGER));
+    layout_add(layout, "func", of_site(layout, SITES_FUNC, TYPE_STRING));
+}
+
+/* What everything but a zone has that happened on a thread. */
+static void add_context(struct layout *layout, const struct expr *moment) {
+    add_names(layout, "zone", RAW_ZONE, TYPE_STRING, NAMES_ZONES);
+    add_frame(layout, "frame", moment);
+    add_thread(layout, RAW_TRACK);
+    add_integer(layout, "zone_id", RAW_ZONE_ID, UNIT_ID);
+    add_names(layout, "zone_path", RAW_ZONE_PATH, TYPE_PATH, NAMES_ZONES);
+}
+
+static const struct expr *add_start(struct layout *layout) {
+    return add_integer(layout, "start", RAW_START, UNIT_MOMENT);
+}
+
+static const struct expr *minus(struct layout *layout, const struct expr *a, const struct expr *b) {
+    return expr_binary(&layout->builder, "-", a, b);
+}
+
+static void use_events(struct layout *layout, unsigned stream) {
+    layout_stream(layout, &events_class, stream, raw_field((unsigned)schemas[stream].field_count));
+}
+
+/* Columns come in the order in which they are worth reading, since a narrow terminal drops the last. */
+static void lay_zones(struct layout *layout) {
+    layout_stream(layout, &zones_class, STREAM_ZONES, ZONES_WIDTH);
+    add_names(layout, "name", ZONES_NAME, TYPE_STRING, NAMES_ZONES);
+    const struct expr *start = add_start(layout);
+    add_integer(layout, "duration", ZONES_DURATION, UNIT_DURATION);
+    add_integer(layout, "self", ZONES_SELF, UNIT_DURATION);
+    add_integer(layout, "depth", ZONES_DEPTH, NULL);
+    add_frame(layout, "frame", start);
+    add_thread(layout, RAW_TRACK);
+    add_names(layout, "parent", ZONES_PARENT, TYPE_STRING, NAMES_ZONES);
+    add_text(layout, ZONES_TEXT);
+    add_integer(layout, "value", ZONES_VALUE, NULL);
+    add_integer(layout, "inclusive", ZONES_INCLUSIVE, UNIT_DURATION);
+    add_integer(layout, "finish", ZONES_FINISH, UNIT_MOMENT);
+    add(layout, "open", ZONES_OPEN, TYPE_BOOLEAN, NULL);
+    add_names(layout, "path", ZONES_PATH, TYPE_PATH, NAMES_ZONES);
+    add_location(layout);
+    layout_add(layout, "channel", of_site(layout, SITES_CHANNEL, TYPE_STRING));
+    add_integer(layout, "id", ZONES_ID, UNIT_ID);
+    add_integer(layout, "parent_id", ZONES_PARENT_ID, UNIT_ID);
+}
+
+static void lay_any_frames(struct layout *layout, store_getter *get) {
+    layout_store(layout, get, FRAMES_WIDTH);
+    add(layout, "name", FRAMES_NAME, TYPE_STRING, NULL);
+    add_integer(layout, "number", FRAMES_NUMBER, UNIT_ID);
+    add_integer(layout, "start", FRAMES_START, UNIT_MOMENT);
+    add_integer(layout, "finish", FRAMES_FINISH, UNIT_MOMENT);
+    add_integer(layout, "duration", FRAMES_DURATION, UNIT_DURATION);
+    add(layout, "open", FRAMES_OPEN, TYPE_BOOLEAN, NULL);
+    add_thread(layout, FRAMES_TRACK);
+}
+
+static void lay_frames(struct layout *layout) {
+    lay_any_frames(layout, frames_main);
+}
+
+static void lay_frame_sets(struct layout *layout) {
+    lay_any_frames(layout, frames_all);
+}
+
+static void lay_gpu(struct layout *layout) {
+    static const char *const kinds[] = {"range", "kernel", "copy", "memset", "annotation"};
+    layout_store(layout, gpu_ranges, GPU_WIDTH);
+    const struct expr *queue = number_in(layout, GPU_QUEUE), *parent = number_in(layout, GPU_PARENT);
+    const struct expr *finish = layout_raw(layout, GPU_FINISH, TYPE_INTEGER, UNIT_MOMENT);
+    const struct expr *submitted = layout_raw(layout, RAW_START, TYPE_INTEGER, UNIT_MOMENT);
+    add_names(layout, "name", GPU_NAME, TYPE_STRING, NAMES_GPU_RANGES);
+    const struct expr *start = add_integer(layout, "start", GPU_START, UNIT_MOMENT);
+    layout_add(layout, "duration", minus(layout, finish, start));
+    add_integer(layout, "self", GPU_SELF, UNIT_DURATION);
+    layout_add(layout, "latency", minus(layout, start, submitted));
+    layout_add(layout, "kind", layout_label(layout, number_in(layout, GPU_KIND), kinds, COUNT_OF(kinds)));
+    layout_add(layout, "queue", of_track(layout, TRACKS_NAME, queue, TYPE_STRING));
+    layout_add(layout, "device", of_track(layout, TRACKS_DEVICE, queue, TYPE_STRING));
+    layout_add(layout, "api", of_track(layout, TRACKS_API, queue, TYPE_STRING));
+    add_integer(layout, "depth", GPU_DEPTH, NULL);
+    layout_add(layout, "parent", layout_lookup(layout, &layout->capture->gpu, GPU_NAME, parent, TYPE_STRING, NULL));
+    layout_add(layout, "finish", finish);
+    layout_add(layout, "submitted", submitted);
+    add(layout, "open", GPU_OPEN, TYPE_BOOLEAN, NULL);
+    add_names(layout, "path", GPU_PATH, TYPE_PATH, NAMES_GPU_RANGES);
+    add_context(layout, submitted);
+}
+
+static void lay_allocs(struct layout *layout) {
+    layout_stream(layout, &lifetimes_class, STREAM_MEMORY, LIFE_WIDTH);
+    layout_filter(layout, number_in(layout, LIFE_FAULT), COMPARE_LESS, FAULT_UNKNOWN_FREE);
+    add_integer(layout, "address", LIFE_KEY, UNIT_ADDRESS);
+    add_integer(layout, "size", LIFE_AMOUNT, UNIT_BYTES);
+    const struct expr *start = add_start(layout);
+    const struct expr *duration = add_integer(layout, "duration", LIFE_DURATION, UNIT_DURATION);
+    add(layout, "open", LIFE_OPEN, TYPE_BOOLEAN, NULL);
+    add_context(layout, start);
+    add_integer(layout, "finish", LIFE_FINISH, UNIT_MOMENT);
+    add_names(layout, "free_zone", LIFE_END_ZONE, TYPE_STRING, NAMES_ZONES);
+    layout_add(layout, "free_thread", thread_name(layout, number_in(layout, LIFE_END_TRACK)));
+    add_frame(layout, "free_frame", expr_binary(&layout->builder, "+", start, duration));
+    add_location(layout);
+    add_nil(layout, "pool", TYPE_STRING);
+    add_nil(layout, "type", TYPE_STRING);
+    add_nil(layout, "tag", TYPE_STRING);
+    add_nil(layout, "stack", TYPE_PATH);
+}
+
+static void lay_counters(struct layout *layout) {
+    layout_stream(layout, &lifetimes_class, STREAM_COUNTERS, LIFE_WIDTH);
+    add(layout, "name", LIFE_KEY, TYPE_STRING, NULL);
+    add(layout, "value", LIFE_AMOUNT, TYPE_FLOAT, UNIT_NUMBER);
+    const struct expr *start = add_start(layout);
+    add_integer(layout, "finish", LIFE_FINISH, UNIT_MOMENT);
+    add_context(layout, start);
+    add_location(layout);
+}
+
+static void lay_messages(struct layout *layout) {
+    static const char *const severities[] = {"debug", "info", "warning", "error", "fatal"};
+    use_events(layout, STREAM_MESSAGES);
+    const struct expr *start = add_start(layout);
+    layout_add(layout, "channel",
+               expr_coalesce(&layout->builder, layout_raw(layout, raw_field(MESSAGE_CHANNEL), TYPE_STRING, NULL),
+                             of_site(layout, SITES_CHANNEL, TYPE_STRING)));
+    layout_add(layout, "severity",
+               layout_label(layout, number_in(layout, raw_field(MESSAGE_SEVERITY)), severities, COUNT_OF(severities)));
+    add_text(layout, raw_field(MESSAGE_TEXT));
+    add_context(layout, start);
+    add_location(layout);
+}
+
+static void lay_bookmarks(struct layout *layout) {
+    use_events(layout, STREAM_BOOKMARKS);
+    add(layout, "name", raw_field(BOOKMARK_NAME), TYPE_STRING, NULL);
+    add_context(layout, add_start(layout));
+}
+
+static void lay_stalls(struct layout *layout) {
+    use_events(layout, STREAM_STALLS);
+    const struct expr *start = add_start(layout);
+    const struct expr *duration = add_integer(layout, "duration", raw_field(STALL_DURATION), UNIT_DURATION);
+    layout_add(layout, "finish", expr_binary(&layout->builder, "+", start, duration));
+    add_context(layout, start);
+}
+
+static const struct store *tracks_of(struct capture *capture, struct error *error) {
+    (void)error;
+    return &capture->tracks;
+}
+
+static void lay_threads(struct layout *layout) {
+    layout_store(layout, tracks_of, TRACKS_WIDTH);
+    layout_filter(layout, number_in(layout, TRACKS_STREAM), COMPARE_EQUAL, STREAM_THREADS);
+    add_integer(layout, "id", TRACKS_WIDTH, UNIT_ID);
+    add_names(layout, "name", TRACKS_NAME, TYPE_STRING, NAMES_THREADS);
+    add_integer(layout, "tid", TRACKS_TID, UNIT_ID);
+    add_integer(layout, "pid", TRACKS_PID, UNIT_ID);
+    add(layout, "process", TRACKS_PROGRAM, TYPE_STRING, NULL);
+    add_integer(layout, "start", TRACKS_START, UNIT_MOMENT);
+    add_integer(layout, "finish", TRACKS_FINISH, UNIT_MOMENT);
+}
+
+static void lay_anomalies(struct layout *layout) {
+    layout_store(layout, anomalies_of, ANOMALIES_WIDTH);
+    add(layout, "kind", ANOMALIES_KIND, TYPE_STRING, NULL);
+    add_integer(layout, "count", ANOMALIES_COUNT, NULL);
+    add(layout, "detail", ANOMALIES_DETAIL, TYPE_STRING, NULL);
+}
+
+static void add_stream(struct layout *layout, size_t column, const char *for_zero) {
+    const char *names[STREAM_COUNT + 1] = {[0] = for_zero, [STREAM_COUNT] = "unknown"};
+    for (size_t stream = 1; stream < STREAM_COUNT; stream++) names[stream] = schemas[stream].name;
+    layout_add(layout, "stream", layout_label(layout, number_in(layout, column), names, COUNT_OF(names)));
+}
+
+static const struct store *losses_of(struct capture *capture, struct error *error) {
+    (void)error;
+    return &capture->losses;
+}
+
+static void lay_losses(struct layout *layout) {
+    layout_store(layout, losses_of, LOSSES_WIDTH);
+    add_stream(layout, LOSSES_STREAM, "zone_notes");
+    layout_filter(layout, add_integer(layout, "count", LOSSES_COUNT, NULL), COMPARE_GREATER, 0);
+    add_integer(layout, "start", LOSSES_START, UNIT_MOMENT);
+    add_integer(layout, "finish", LOSSES_FINISH, UNIT_MOMENT);
+    add_thread(layout, LOSSES_TRACK);
+}
+
+enum { CHUNKS_STREAM, CHUNKS_OFFSET, CHUNKS_SIZE, CHUNKS_ROWS, CHUNKS_START, CHUNKS_FINISH, CHUNKS_TRACK, CHUNKS_WIDTH };
+
+static bool make_chunks(struct capture *capture, struct store *rows, struct error *error) {
+    bool done = store_open(rows, CHUNKS_WIDTH);
+    BUFFER_EACH(&capture->reader.chunks, struct chunk_entry, entry) {
+        if (!done || entry->kind != CHUNK_DATA) continue;
+        done = store_append_row(rows, (int64_t[]){reader_binding(&capture->reader, entry).stream, (int64_t)entry->offset,
+                                                  (int64_t)sizeof(struct chunk_header) + entry->length, entry->rows,
+                                                  entry->first_ns, entry->last_ns, entry->track});
+    }
+    return done || FAIL_MEMORY(error);
+}
+
+static const struct store *chunks_of(struct capture *capture, struct error *error) {
+    return capture_remember(capture, &capture->chunk_rows, make_chunks, error);
+}
+
+static void lay_chunks(struct layout *layout) {
+    layout_store(layout, chunks_of, CHUNKS_WIDTH);
+    add_stream(layout, CHUNKS_STREAM, "unknown");
+    add_integer(layout, "offset", CHUNKS_OFFSET, UNIT_ID);
+    add_integer(layout, "size", CHUNKS_SIZE, UNIT_BYTES);
+    add_integer(layout, "events", CHUNKS_ROWS, NULL);
+    add_integer(layout, "start", CHUNKS_START, UNIT_MOMENT);
+    add_integer(layout, "finish", CHUNKS_FINISH, UNIT_MOMENT);
+    add_thread(layout, CHUNKS_TRACK);
+}
+
+static const struct {
+    const char *name;
+    void (*lay)(struct layout *);
+} tables[] = {
+    {"zones", lay_zones},       {"frames", lay_frames},       {"frame_sets", lay_frame_sets},
+    {"gpu", lay_gpu},           {"allocs", lay_allocs},       {"counters", lay_counters},
+    {"messages", lay_messages}, {"bookmarks", lay_bookmarks}, {"threads", lay_threads},
+    {"anomalies", lay_anomalies}, {"losses", lay_losses},     {"stalls", lay_stalls},
+    {"chunks", lay_chunks},
+};
+
+const char *catalog_name(size_t index) {
+    return index < COUNT_OF(tables) ? tables[index].name : NULL;
+}
+
+struct table *catalog_table(struct capture *capture, const char *name, struct error *error) {
+    size_t index = 0;
+    while (index < COUNT_OF(tables) && strcmp(tables[index].name, name) != 0) index++;
+    if (index == COUNT_OF(tables)) {
+        error_format(error, "a capture has no table '%s'", name);
+        return NULL;
+    }
+    struct table *table = table_new(capture, error);
+    if (!table) return NULL;
+    struct layout layout = {.table = table, .capture = capture, .builder = table_builder(table, error)};
+    tables[index].lay(&layout);
+    return table_finish(table, !layout.failed && table_set_columns(table, layout.columns, layout.count, error));
+}

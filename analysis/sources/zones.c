@@ -1,0 +1,342 @@
+/* Decodes a chunk of zones, with no branch that depends on whether an event begins or ends one.
+ *
+ * Zones are numbered in the order of their begins: 0 stands for no zone, those that the chunk
+ * starts with come next, and then its own. So a parent always comes before its children, and each
+ * derived column is one pass over the arrays, made only if a query reads it. */
+#include "analysis/sources/zones.h"
+
+enum { EVENT_BLOCK = 1024 };
+
+struct zone_reader {
+    struct chunk chunk;
+    const struct chunk_entry *entry;
+    size_t count, carried;
+    int64_t first_ordinal;
+    const int64_t *carried_ordinals, *carried_children;
+    struct buffer starts, finishes; /* int64_t, by zone */
+    struct buffer sites, parents;   /* uint32_t, by zone */
+    struct buffer stack;            /* uint32_t: the open zones, after a 0 */
+    size_t depth;
+
+    const int64_t *note_flags, *note_values;
+    const struct span *note_names, *note_texts;
+    struct buffer notes; /* uint32_t, by zone: its note's row + 1; empty if there are none */
+
+    struct buffer derived[ZONES_WIDTH]; /* int64_t, by zone; empty until needed */
+    struct buffer busy_until;           /* int64_t, by name */
+
+    size_t first; /* of the batch */
+    bool is_open;
+};
+
+#define WORDS(buffer) BUFFER_ITEMS(&(buffer), int64_t)
+#define NUMBERS(buffer) BUFFER_ITEMS(&(buffer), uint32_t)
+
+static bool make_room(struct zone_reader *reader, size_t zones) {
+    return (buffer_scratch(&reader->starts, zones * sizeof(int64_t)) &&
+            buffer_scratch(&reader->finishes, zones * sizeof(int64_t)) &&
+            buffer_scratch(&reader->sites, zones * sizeof(uint32_t)) &&
+            buffer_scratch(&reader->parents, zones * sizeof(uint32_t)) &&
+            buffer_scratch(&reader->stack, zones * sizeof(uint32_t))) ||
+           chunk_no_memory(&reader->chunk);
+}
+
+static bool take_carried(struct zone_reader *reader, const struct clock *clock) {
+    struct chunk *chunk = &reader->chunk;
+    const int64_t *sites = chunk_numbers(chunk, ZONE_OPEN_SITE), *ticks = chunk_numbers(chunk, ZONE_OPEN_TIME);
+    const int64_t *first_ordinal = chunk_numbers(chunk, ZONE_FIRST_ORDINAL);
+    reader->carried_ordinals = chunk_numbers(chunk, ZONE_OPEN_ORDINAL);
+    reader->carried_children = chunk_numbers(chunk, ZONE_OPEN_CHILDREN);
+    reader->depth = reader->carried = chunk->counts[LIST_ZONES];
+    if (!sites || !ticks || !first_ordinal || !reader->carried_ordinals || !reader->carried_children ||
+        !make_room(reader, reader->carried + chunk->counts[LIST_ROWS] + 2))
+        return false;
+    reader->first_ordinal = chunk->counts[LIST_CHUNK] ? *first_ordinal : 0;
+    reader->count = reader->carried + 1;
+    for (uint32_t zone = 0; zone < reader->count; zone++) {
+        WORDS(reader->starts)[zone] = zone ? clock_ns(clock, ticks[zone - 1]) : 0;
+        NUMBERS(reader->sites)[zone] = zone ? (uint32_t)sites[zone - 1] : 0;
+        NUMBERS(reader->parents)[zone] = zone - (zone > 0);
+        NUMBERS(reader->stack)[zone] = zone;
+    }
+    return true;
+}
+
+/* Every event is written both as the next zone's begin and as the innermost one's end. Whichever
+ * was wrong is overwritten later. */
+static bool pair_block(struct zone_reader *reader, const int64_t *times, const int64_t *event_sites,
+                       size_t event_count) {
+    int64_t *restrict starts = WORDS(reader->starts), *restrict finishes = WORDS(reader->finishes);
+    uint32_t *restrict sites = NUMBERS(reader->sites), *restrict parents = NUMBERS(reader->parents);
+    uint32_t *stack = NUMBERS(reader->stack);
+    size_t next = reader->count;
+    ptrdiff_t depth = (ptrdiff_t)reader->depth;
+    for (size_t i = 0; i < event_count; i++) {
+        uint32_t innermost = stack[depth];
+        size_t is_begin = event_sites[i] != 0;
+        starts[next] = finishes[innermost] = times[i];
+        sites[next] = (uint32_t)event_sites[i];
+        parents[next] = innermost;
+        stack[depth + 1] = (uint32_t)next;
+        next += is_begin;
+        depth += 2 * (ptrdiff_t)is_begin - 1;
+        if (UNLIKELY(depth < 0)) return chunk_reject(&reader->chunk, "a zone ends that never began");
+    }
+    reader->count = next;
+    reader->depth = (size_t)depth;
+    return true;
+}
+
+static bool pair_events(struct zone_reader *reader, const struct clock *clock, bool needs_times) {
+    struct chunk *chunk = &reader->chunk;
+    struct column_cursor ticks = {0}, sites;
+    if ((needs_times && !chunk_cursor(chunk, ZONE_TIME, &ticks)) || !chunk_cursor(chunk, ZONE_SITE, &sites))
+        return false;
+    int64_t times[EVENT_BLOCK] = {0}, event_sites[EVENT_BLOCK];
+    for (size_t done = 0; done < chunk->counts[LIST_ROWS]; done += EVENT_BLOCK) {
+        size_t count = min_size(chunk->counts[LIST_ROWS] - done, EVENT_BLOCK);
+        if (needs_times) {
+            column_read_numbers(&ticks, times, count);
+            clock_convert(clock, times, count);
+        }
+        column_read_numbers(&sites, event_sites, count);
+        if (!pair_block(reader, times, event_sites, count)) return false;
+    }
+    return (!ticks.overrun && !sites.overrun) || chunk_reject(chunk, CHUNK_OVERRUN);
+}
+
+/* The zone with that ordinal, or 0. Carried ordinals rise. */
+static size_t find_zone(const struct zone_reader *reader, int64_t ordinal) {
+    uint64_t own = (uint64_t)ordinal - (uint64_t)reader->first_ordinal;
+    if (own < reader->count - reader->carried - 1) return reader->carried + 1 + own;
+    size_t low = 0, high = reader->carried;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (reader->carried_ordinals[middle] == ordinal) return middle + 1;
+        if (reader->carried_ordinals[middle] < ordinal)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}
+
+static bool take_notes(struct zone_reader *reader) {
+    struct chunk *chunk = &reader->chunk;
+    reader->notes.size = 0;
+    if (!chunk->counts[LIST_NOTES]) return true;
+    const int64_t *ordinals = chunk_numbers(chunk, ZONE_NOTE_ORDINAL);
+    if (!ordinals || !(reader->note_flags = chunk_numbers(chunk, ZONE_NOTE_FLAGS)) ||
+        !(reader->note_values = chunk_numbers(chunk, ZONE_NOTE_VALUE)) ||
+        !(reader->note_names = chunk_text(chunk, ZONE_NOTE_NAME)) ||
+        !(reader->note_texts = chunk_text(chunk, ZONE_NOTE_TEXT)))
+        return false;
+    uint32_t *notes = buffer_cover(&reader->notes, reader->count * sizeof *notes, 0);
+    if (!notes) return chunk_no_memory(chunk);
+    for (size_t row = 0; row < chunk->counts[LIST_NOTES]; row++) {
+        size_t zone = find_zone(reader, ordinals[row]);
+        if (!zone) return chunk_reject(chunk, "a note is for a zone that isn't in the chunk");
+        notes[zone] = (uint32_t)row + 1;
+    }
+    return true;
+}
+
+/* The zone's row among the notes if it has one with that flag, else -1. */
+static int64_t note_of(const struct zone_reader *reader, size_t zone, int flag) {
+    int64_t row = reader->notes.size ? (int64_t)NUMBERS(reader->notes)[zone] - 1 : -1;
+    return row >= 0 && reader->note_flags[row] & flag ? row : -1;
+}
+
+static bool decode(struct zone_reader *reader, const struct run *run) {
+    const struct capture *capture = run->source->capture;
+    const bool *needed = run->needed;
+    bool needs_times = needed[RAW_START] || needed[ZONES_FINISH] || needed[ZONES_DURATION] ||
+                       needed[ZONES_INCLUSIVE] || needed[ZONES_SELF];
+    if (!chunk_load(&reader->chunk, &capture->reader, reader->entry)) return false;
+    const struct clock *clock = capture_clock(capture, reader->entry, &reader->chunk);
+    if (!clock || !take_carried(reader, clock) || !pair_events(reader, clock, needs_times) || !take_notes(reader))
+        return false;
+    for (size_t depth = 0; depth <= reader->depth; depth++)
+        WORDS(reader->finishes)[NUMBERS(reader->stack)[depth]] = capture->end_ns;
+    for (size_t column = 0; column < ZONES_WIDTH; column++) reader->derived[column].size = 0;
+    return true;
+}
+
+static const int64_t *derived(struct worker *worker, size_t column);
+
+static void derive_names(struct zone_reader *reader, struct worker *worker, int64_t *restrict names) {
+    const struct capture *capture = worker->run->source->capture;
+    const uint32_t *sites = NUMBERS(reader->sites);
+    const int64_t *known = store_column(&capture->sites, SITES_NAME);
+    size_t known_count = capture->sites.rows;
+    names[0] = NIL;
+    for (size_t zone = 1, count = reader->count; zone < count; zone++) {
+        names[zone] = LIKELY(sites[zone] < known_count) ? known[sites[zone]] : NIL;
+        if (UNLIKELY(names[zone] == NIL)) names[zone] = capture_placeholder_site(sites[zone]);
+    }
+    for (size_t zone = 1; reader->notes.size && zone < reader->count; zone++) {
+        int64_t note = note_of(reader, zone, NOTE_NAME);
+        if (note >= 0) names[zone] = cache_string(&worker->cache, reader->note_names[note]);
+    }
+}
+
+static void derive_self(const struct zone_reader *reader, int64_t *restrict self) {
+    const int64_t *starts = WORDS(reader->starts), *finishes = WORDS(reader->finishes);
+    const uint32_t *parents = NUMBERS(reader->parents);
+    self[0] = 0;
+    for (size_t zone = 1, count = reader->count; zone < count; zone++) {
+        int64_t duration = self[zone] = wrapping_subtract(finishes[zone], starts[zone]);
+        self[parents[zone]] = wrapping_subtract(self[parents[zone]], duration);
+    }
+    for (size_t zone = 1; zone <= reader->carried; zone++)
+        self[zone] = wrapping_subtract(self[zone], reader->carried_children[zone - 1]);
+}
+
+/* A zone is inside another of its name if it starts before that one finishes. */
+static bool derive_inclusive(struct zone_reader *reader, const int64_t *names, int64_t *restrict inclusive) {
+    const int64_t *starts = WORDS(reader->starts), *finishes = WORDS(reader->finishes);
+    size_t count = reader->count;
+    uint64_t any_bits = 0;
+    for (size_t zone = 1; zone < count; zone++) any_bits |= (uint64_t)names[zone];
+    /* 0x80 in every byte is earlier than any time. */
+    enum { LONG_AGO = 0x80 };
+    int64_t *until = buffer_cover(&reader->busy_until, (any_bits + 1) * sizeof *until, LONG_AGO);
+    if (!until) return false;
+    for (size_t zone = 1; zone < count; zone++) {
+        int64_t busy_until = until[names[zone]];
+        inclusive[zone] = starts[zone] < busy_until ? 0 : wrapping_subtract(finishes[zone], starts[zone]);
+        until[names[zone]] = max_int(busy_until, finishes[zone]);
+    }
+    if (any_bits < count)
+        memset(until, LONG_AGO, (any_bits + 1) * sizeof *until);
+    else
+        for (size_t zone = 1; zone < count; zone++) memset(&until[names[zone]], LONG_AGO, sizeof *until);
+    return true;
+}
+
+static bool derive(struct worker *worker, size_t column, int64_t *out) {
+    struct zone_reader *reader = worker->local;
+    const uint32_t *parents = NUMBERS(reader->parents);
+    bool needs_names = column == ZONES_INCLUSIVE || column == ZONES_PATH;
+    const int64_t *names = needs_names ? derived(worker, ZONES_NAME) : NULL;
+    if (needs_names && !names) return false;
+    switch (column) {
+    case ZONES_NAME: derive_names(reader, worker, out); break;
+    case ZONES_SELF: derive_self(reader, out); break;
+    case ZONES_INCLUSIVE: return derive_inclusive(reader, names, out);
+    case ZONES_DEPTH:
+        out[0] = -1;
+        for (size_t zone = 1, count = reader->count; zone < count; zone++) out[zone] = out[parents[zone]] + 1;
+        break;
+    case ZONES_PATH:
+        out[0] = EMPTY_PATH;
+        for (size_t zone = 1, count = reader->count; zone < count; zone++)
+            out[zone] = cache_path(&worker->cache, out[parents[zone]], names[zone]);
+        break;
+    default:
+        out[0] = NIL;
+        for (size_t zone = 1; zone < reader->count; zone++)
+            out[zone] = zone_id(reader->entry->track,
+                                zone <= reader->carried
+                                    ? reader->carried_ordinals[zone - 1]
+                                    : wrapping_add(reader->first_ordinal, (int64_t)(zone - reader->carried - 1)));
+    }
+    return true;
+}
+
+static const int64_t *derived(struct worker *worker, size_t column) {
+    struct zone_reader *reader = worker->local;
+    struct buffer *buffer = &reader->derived[column];
+    if (buffer->size) return WORDS(*buffer);
+    int64_t *out = buffer_scratch(buffer, reader->count * sizeof *out);
+    return out && derive(worker, column, out) ? out : NULL;
+}
+
+static const int64_t *fetch_zones(struct worker *worker, size_t column, int64_t *restrict room) {
+    const struct zone_reader *reader = worker->local;
+    size_t first = reader->first, count = worker->raw_count;
+    const int64_t *starts = WORDS(reader->starts) + first, *finishes = WORDS(reader->finishes) + first, *all;
+    switch (column) {
+    case RAW_TRACK: return filled(room, count, reader->entry->track);
+    case RAW_START: return starts;
+    case ZONES_FINISH: return finishes;
+    case ZONES_OPEN: return filled(room, count, reader->is_open);
+    case RAW_SITE:
+        for (size_t i = 0; i < count; i++) room[i] = NUMBERS(reader->sites)[first + i];
+        return room;
+    case ZONES_DURATION:
+        if (reader->is_open) return filled(room, count, NIL);
+        for (size_t i = 0; i < count; i++) room[i] = wrapping_subtract(finishes[i], starts[i]);
+        return room;
+    case ZONES_PARENT:
+    case ZONES_PARENT_ID:
+        if (!(all = derived(worker, column == ZONES_PARENT ? ZONES_NAME : ZONES_ID))) return NULL;
+        for (size_t i = 0; i < count; i++) room[i] = all[NUMBERS(reader->parents)[first + i]];
+        return room;
+    case ZONES_TEXT:
+    case ZONES_VALUE:
+        for (size_t i = 0; i < count; i++) {
+            int64_t note = note_of(reader, first + i, column == ZONES_TEXT ? NOTE_TEXT : NOTE_VALUE);
+            room[i] = note < 0               ? NIL
+                      : column == ZONES_TEXT ? string_loose(&reader->note_texts[note])
+                                             : reader->note_values[note];
+        }
+        return room;
+    default: all = derived(worker, column); return all ? all + first : NULL;
+    }
+}
+
+static bool emit_range(struct worker *worker, size_t first, size_t end, bool is_open) {
+    struct zone_reader *reader = worker->local;
+    reader->is_open = is_open;
+    for (reader->first = first; reader->first < end; reader->first += BATCH_ROWS)
+        if (!worker_emit(worker, min_size(end - reader->first, BATCH_ROWS))) return false;
+    return true;
+}
+
+static bool produce_zones(struct worker *worker, size_t morsel) {
+    struct zone_reader *reader = worker->local;
+    struct capture *capture = worker->run->source->capture;
+    const struct chunk_entry *entry = reader->entry = chunk_at(capture, STREAM_ZONES, morsel);
+    /* Zones still open after a track's last chunk are its rows too, though outside its range. */
+    bool is_last = capture_track(capture, entry->track, TRACKS_LAST_ZONES) == (int64_t)entry->offset;
+    if (!run_wants(worker->run, entry->track, is_last ? INT64_MIN : entry->first_ns,
+                   is_last ? INT64_MAX : entry->last_ns))
+        return true;
+    if (!decode(reader, worker->run)) return capture_skip_chunk(capture, entry, &reader->chunk, &worker->error);
+
+    const uint32_t *open = NUMBERS(reader->stack);
+    size_t next = 1;
+    for (size_t depth = 1; depth <= reader->depth; depth++) {
+        size_t first_open = open[depth];
+        while (depth < reader->depth && open[depth + 1] == open[depth] + 1) depth++;
+        if (!emit_range(worker, next, first_open, false) ||
+            (is_last && !emit_range(worker, first_open, open[depth] + 1, true)))
+            return false;
+        next = open[depth] + 1;
+    }
+    return emit_range(worker, next, reader->count, false);
+}
+
+static bool open_zones(struct run *run, struct error *error) {
+    (void)error;
+    run->morsel_count = chunk_count(run->source->capture, STREAM_ZONES);
+    return true;
+}
+
+static void release_zones(void *local) {
+    struct zone_reader *reader = local;
+    struct buffer *buffers[] = {&reader->starts, &reader->finishes, &reader->sites,     &reader->parents,
+                                &reader->stack,  &reader->notes,    &reader->busy_until};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
+    for (size_t column = 0; column < ZONES_WIDTH; column++) buffer_free(&reader->derived[column]);
+    chunk_free(&reader->chunk);
+}
+
+const struct source_class zones_class = {.open = open_zones,
+                                         .produce = produce_zones,
+                                         .fetch = fetch_zones,
+                                         .local_size = sizeof(struct zone_reader),
+                                         .release = release_zones,
+                                         .time_columns = 1 << RAW_START | 1 << ZONES_FINISH,
+                                         .track_column = 1 << RAW_TRACK};

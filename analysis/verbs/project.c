@@ -1,0 +1,51 @@
+/* The verbs that choose columns, and tables of data. */
+#include "analysis/run.h"
+#include "analysis/verbs/verbs.h"
+
+static struct table *project(struct table *input, struct span text, bool keeps_others,
+                             struct parameters *parameters, struct error *error) {
+    struct table *table = table_derive(input, error);
+    if (!table) return NULL;
+    struct scope scope = table_scope(table, input, parameters, error);
+    struct buffer items = {0};
+    bool made = parse_list(&scope, text, LIST_OF_COLUMNS, &items) &&
+                parameters_are_used(parameters, error) && (items.size || FAIL(error, "no column is given"));
+    BUFFER_EACH(&items, struct column, item) {
+        if (keeps_others) made = made && table_put_column(table, item->name, item->expr, error);
+    }
+    made = made && (keeps_others || table_set_columns(table, BUFFER_ITEMS(&items, struct column),
+                                                      BUFFER_COUNT(&items, struct column), error));
+    buffer_free(&items);
+    return table_finish(table, made);
+}
+
+struct table *verb_with(struct table *input, struct span columns, struct parameters *parameters,
+                        struct error *error) {
+    return project(input, columns, true, parameters, error);
+}
+
+struct table *verb_select(struct table *input, struct span columns, struct parameters *parameters,
+                          struct error *error) {
+    return project(input, columns, false, parameters, error);
+}
+
+static bool open_data(struct run *run, struct error *error) {
+    (void)error;
+    stored_open(run, *(const struct store *const *)run->source->detail);
+    return true;
+}
+
+struct table *table_of_data(struct store *rows, const struct data_column *columns, struct error *error) {
+    static const struct source_class class = STORED_CLASS(open_data);
+    struct table *table = table_new(NULL, error);
+    if (!table) return NULL;
+    table->rows = *rows;
+    *rows = (struct store){0};
+    const struct store *data = &table->rows;
+    struct builder builder = table_builder(table, error);
+    bool made = table_set_source(table, &class, data->width, &data, sizeof(struct store *), error);
+    for (size_t i = 0; made && i < data->width; i++)
+        made = table_put_column(table, columns[i].name,
+                                expr_column(&builder, i, columns[i].type, columns[i].unit), error);
+    return table_finish(table, made);
+}

@@ -1,0 +1,122 @@
+/* sort, top and limit. They hold only the columns that are used later, and with a limit only about
+ * that many rows. */
+#include "analysis/order.h"
+#include "analysis/stream.h"
+#include "analysis/verbs/verbs.h"
+
+enum { MAX_SORT_KEYS = 32 };
+
+struct sorting {
+    const struct table *input;
+    const struct column *keys;
+    size_t key_count, limit;
+};
+
+/* Cuts the rows down to the limit, and has the run leave out what can no longer get in. */
+static bool tighten(const struct sorting *sorting, const struct order_by *order, struct store *rows,
+                    struct run *input) {
+    if (!order_store(rows, order, sorting->key_count, sorting->limit)) return false;
+    int64_t last = store_column(rows, 0)[rows->rows - 1];
+    if (last == NIL || !is_number(order->type)) return true;
+    input->cutoff_is_negated = !order->descending;
+    input->cutoff = order->descending ? order_key(last, order->type) : 0 - order_key(last, order->type);
+    /* A later row loses a tie, unless a further key can decide it. */
+    input->cutoff += sorting->key_count == 1 && input->cutoff < UINT64_MAX;
+    return true;
+}
+
+static bool collect_sorted(const struct sorting *sorting, const struct expr *const *outputs,
+                           size_t count, struct store *rows, struct error *error) {
+    struct order_by order[MAX_SORT_KEYS] = {0};
+    for (size_t i = 0; i < sorting->key_count; i++)
+        order[i] = (struct order_by){i, outputs[i]->type, sorting->keys[i].descending};
+    struct stream stream;
+    bool done = stream_open(&stream, sorting->input, outputs, count, error) &&
+                (stream_open_store(&stream, rows) || FAIL_MEMORY(error));
+    const struct store *piece;
+    while (done && (done = stream_next(&stream, &piece, error)) && piece) {
+        done = store_append_store(rows, piece, piece->rows) &&
+               (rows->rows / 2 <= sorting->limit || tighten(sorting, order, rows, stream.run));
+        if (!done) error_format(error, "out of memory after %zu rows to sort", rows->rows);
+    }
+    stream_close(&stream);
+    return done && (order_store(rows, order, sorting->key_count, sorting->limit) || FAIL_MEMORY(error));
+}
+
+static bool open_sorted(struct run *run, struct error *error) {
+    const struct sorting *sorting = run->source->detail;
+    const struct expr *outputs[MAX_SORT_KEYS + MAX_COLUMNS];
+    size_t count = 0;
+    for (; count < sorting->key_count; count++) outputs[count] = sorting->keys[count].expr;
+    run->stored_columns = arena_take(&run->arena, run->source->width * sizeof(size_t));
+    if (!run->stored_columns) return FAIL_MEMORY(error);
+    for (size_t column = 0; column < run->source->width; column++) {
+        if (!run->needed[column]) continue;
+        const struct expr *expr = sorting->input->columns[column].expr;
+        size_t at = 0;
+        while (at < count && outputs[at] != expr) at++;
+        outputs[at] = expr;
+        count += at == count;
+        run->stored_columns[column] = at;
+    }
+    if (sorting->key_count && sorting->limit
+            ? !collect_sorted(sorting, outputs, count, &run->rows, error)
+            : !stream_collect(sorting->input, outputs, count, sorting->limit, &run->rows, error))
+        return false;
+    stored_open(run, &run->rows);
+    return true;
+}
+
+static const struct source_class sorted_class = STORED_CLASS(open_sorted);
+
+static bool become_sorted(struct table *table, struct sorting sorting, struct error *error) {
+    const struct table *input = sorting.input;
+    struct builder builder = table_builder(table, error);
+    struct column columns[MAX_COLUMNS];
+    for (size_t i = 0; i < input->column_count; i++)
+        columns[i] = (struct column){input->columns[i].name,
+                                     expr_column_like(&builder, i, input->columns[i].expr), false};
+    return table_set_source(table, &sorted_class, input->column_count, &sorting, sizeof sorting, error) &&
+           table_set_columns(table, columns, input->column_count, error);
+}
+
+static struct table *sort(struct table *input, struct span text, bool is_turned, size_t limit,
+                          struct parameters *parameters, struct error *error) {
+    struct table *table = table_derive(input, error);
+    if (!table) return NULL;
+    struct scope scope = table_scope(table, input, parameters, error);
+    struct buffer keys = {0};
+    bool made = parse_list(&scope, text, LIST_OF_ORDERS, &keys) && parameters_are_used(parameters, error);
+    BUFFER_EACH(&keys, struct column, key) key->descending ^= is_turned;
+    struct sorting sorting = {input, arena_copy(&table->arena, keys.bytes, keys.size),
+                              BUFFER_COUNT(&keys, struct column), limit};
+    buffer_free(&keys);
+    if (made && (!sorting.key_count || sorting.key_count > MAX_SORT_KEYS))
+        made = FAIL(error, "give from 1 to %d columns to order by", MAX_SORT_KEYS);
+    return table_finish(table, made && (sorting.keys || FAIL_MEMORY(error)) &&
+                                   become_sorted(table, sorting, error));
+}
+
+struct table *verb_sort(struct table *input, struct span keys, struct parameters *parameters,
+                        struct error *error) {
+    return sort(input, keys, false, SIZE_MAX, parameters, error);
+}
+
+struct table *verb_top(struct table *input, size_t count, struct span keys,
+                       struct parameters *parameters, struct error *error) {
+    return sort(input, keys, true, count, parameters, error);
+}
+
+struct table *verb_limit(struct table *input, size_t count, struct error *error) {
+    struct table *table = table_derive(input, error);
+    if (!table) return NULL;
+    if (input->source->class != &sorted_class || input->filter_count)
+        return table_finish(table, become_sorted(table, (struct sorting){input, NULL, 0, count}, error));
+    /* The limit moves into the sort below, and the columns stay as they are. */
+    struct sorting sorting = *(const struct sorting *)input->source->detail;
+    sorting.limit = min_size(sorting.limit, count);
+    table->nesting--;
+    return table_finish(
+        table, table_set_source(table, &sorted_class, input->source->width, &sorting, sizeof sorting, error) &&
+                   table_set_columns(table, input->columns, input->column_count, error));
+}
