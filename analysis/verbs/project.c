@@ -44,8 +44,10 @@ struct table *table_of_data(struct store *rows, const struct data_column *column
     const struct store *data = &table->rows;
     struct builder builder = table_builder(table, error);
     bool made = table_set_source(table, &class, data->width, &data, sizeof(struct store *), error);
-    for (size_t i = 0; made && i < data->width; i++)
-        made = table_put_column(table, columns[i].name,
-                                expr_column(&builder, i, columns[i].type, columns[i].unit), error);
+    for (size_t i = 0; made && i < data->width; i++) {
+        struct expr *expr = expr_column(&builder, i, columns[i].type, columns[i].unit);
+        if (expr) expr->is_loose = data->columns[i].is_loose;
+        made = table_put_column(table, columns[i].name, expr, error);
+    }
     return table_finish(table, made);
 }

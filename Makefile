@@ -1,0 +1,128 @@
+# make            builds build/bin/proflua and the client libraries in build/lib
+# make setup      installs what is missing (Debian and Ubuntu), or lists it
+# make demo       records a small path tracer, prints its report and draws its flame graphs
+# make test       runs the tests; lint, typecheck, test-asan and test-tsan are the rest of CI
+# make bench      measures speed and size
+# make install    installs under PREFIX, inside DESTDIR
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O3 -g
+OBJCOPY ?= objcopy
+PKG_CONFIG ?= pkg-config
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all setup install clean
+
+# With `setup` among the goals, the others run in a second make, which sees what it installed.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+.PHONY: $(OTHER_GOALS)
+setup:
+	@sh .make/setup.sh $(OTHER_GOALS)
+	$(if $(OTHER_GOALS),@$(MAKE) --no-print-directory $(OTHER_GOALS))
+$(OTHER_GOALS): setup ; @:
+else
+
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),$(filter 0 1,$(MAKELEVEL)))
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+VERSION := $(shell sed -n 's/^\#define PROFLUA_VERSION "\(.*\)"/\1/p' format/container.h)
+SONAME := libproflua.so.0
+LUA_PACKAGE := $(firstword $(foreach name,lua5.4 lua-5.4 lua54 lua,\
+    $(shell $(PKG_CONFIG) --atleast-version=5.4 $(name) 2>/dev/null && echo $(name))) lua5.4)
+PACKAGES := $(LUA_PACKAGE) liblz4 cairo libedit zlib
+system_includes = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(1) 2>/dev/null))
+libraries = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
+
+COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Wall -Wextra $(call system_includes,$(PACKAGES) libxxhash)
+ALL_CFLAGS = $(COMPILE_FLAGS) -pthread $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
+ALL_LDFLAGS = -pthread $(SANITIZE) $(LDFLAGS)
+CLIENT_LIBS := $(call libraries,liblz4)
+TOOL_LIBS := $(call libraries,$(PACKAGES)) -lm
+
+# The writer runs in both the client and the recorder.
+WRITER_SOURCES := $(addprefix format/,buffer.c clock.c column_encode.c hash.c rows.c schema.c track.c writer.c) \
+    capture/mapping.c $(wildcard capture/writer/*.c) \
+    $(addprefix capture/platform/,clock.c file.c handover.c pages.c process.c signals.c)
+CLIENT_SOURCES := $(sort $(WRITER_SOURCES) $(wildcard capture/*.c capture/platform/*.c))
+ENGINE_SOURCES := $(sort $(WRITER_SOURCES) $(wildcard format/*.c format/*/*.c capture/recorder/*.c \
+    analysis/*.c analysis/*/*.c render/*.c))
+TOOL_SOURCES := $(ENGINE_SOURCES) $(wildcard lua/*.c)
+EMBEDDED := $(filter-out lua/runtime/core.lua,$(sort $(wildcard lua/runtime/*.lua scripts/*.lua scripts/*/*.lua)))
+
+objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
+CLIENT_OBJECTS := $(call objects,client,$(CLIENT_SOURCES))
+TOOL_OBJECTS := $(call objects,tool,$(TOOL_SOURCES)) $(BUILD)/tool/embedded.o
+
+TOOL := $(BUILD)/bin/proflua
+STATIC := $(BUILD)/lib/libproflua.a
+SHARED := $(BUILD)/lib/libproflua.so
+HEADER := $(BUILD)/include/proflua.h
+
+# V=1 shows the commands.
+step = $(if $(V),,@printf '  %-5s %s\n' $(1) $@ && )mkdir -p $(@D) &&
+
+all: $(TOOL) $(STATIC) $(SHARED) $(HEADER)
+
+.PHONY: check-packages
+check-packages:
+	@$(PKG_CONFIG) --exists --print-errors --short-errors $(PACKAGES) libxxhash || \
+	    { echo "Some libraries are missing: run 'make setup'." >&2; exit 1; }
+
+$(BUILD)/client/%.o: %.c | check-packages
+	$(call step,CC) $(CC) $(ALL_CFLAGS) -fPIC -fvisibility=hidden -fno-lto -MMD -MP -c $< -o $@
+
+$(BUILD)/tool/%.o: %.c | check-packages
+	$(call step,CC) $(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/tool/render/flame_layer.o: render/flame.js
+
+$(BUILD)/tool/embedded.o: .make/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | check-packages
+	$(call step,EMBED) sh .make/embed.sh $(EMBEDDED) | $(CC) $(ALL_CFLAGS) -x c -c - -o $@
+
+$(TOOL): $(TOOL_OBJECTS)
+	$(call step,LINK) $(CC) $(ALL_LDFLAGS) $^ $(TOOL_LIBS) -o $@
+
+# One object with only the prof_ names left global, so that ours can't clash with a program's.
+$(STATIC): $(CLIENT_OBJECTS)
+	$(call step,AR) $(CC) -r -nostdlib $^ -o $(BUILD)/client/proflua.o && \
+	    $(OBJCOPY) --localize-hidden $(BUILD)/client/proflua.o && \
+	    rm -f $@ && $(AR) rcs $@ $(BUILD)/client/proflua.o
+
+$(SHARED): $(CLIENT_OBJECTS)
+	$(call step,LINK) $(CC) $(ALL_LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete $^ $(CLIENT_LIBS) \
+	    -o $(@D)/$(SONAME) && ln -sf $(SONAME) $@
+
+$(HEADER): capture/proflua.h
+	$(call step,COPY) cp $< $@
+
+# How the demo, the tests and the benchmarks build a program that records.
+PROGRAM_FLAGS = -D_GNU_SOURCE -I$(BUILD)/include -Wall -Wextra -pthread $(CPPFLAGS) $(CFLAGS) $(ALL_LDFLAGS)
+build_program = $(call step,CC) $(CC) -std=c11 $(PROGRAM_FLAGS) $(filter %.c,$^) $(STATIC) $(CLIENT_LIBS) -lm -o $@
+
+ROOT = $(DESTDIR)$(PREFIX)
+fill_in = sed -e 's|@PREFIX@|$(PREFIX)|g' -e 's|@VERSION@|$(VERSION)|g' $(1) > '$(ROOT)/$(2)' && chmod 644 '$(ROOT)/$(2)'
+
+install: all
+	@install -d $(foreach folder,bin include lib/pkgconfig lib/cmake/proflua share/man/man1 share/proflua/types,'$(ROOT)/$(folder)')
+	install -m 755 $(TOOL) '$(ROOT)/bin'
+	install -m 644 $(HEADER) '$(ROOT)/include'
+	install -m 644 $(STATIC) '$(ROOT)/lib'
+	install -m 755 $(BUILD)/lib/$(SONAME) '$(ROOT)/lib'
+	install -m 644 scripts/types/proflua.lua '$(ROOT)/share/proflua/types'
+	@ln -sf $(SONAME) '$(ROOT)/lib/libproflua.so'
+	@$(call fill_in,.make/proflua.pc.in,lib/pkgconfig/proflua.pc)
+	@$(call fill_in,.make/proflua-config.cmake.in,lib/cmake/proflua/proflua-config.cmake)
+	@$(call fill_in,.make/proflua-config-version.cmake.in,lib/cmake/proflua/proflua-config-version.cmake)
+	@$(call fill_in,docs/proflua.1,share/man/man1/proflua.1)
+
+clean:
+	rm -rf $(BUILD)
+
+-include docs/examples/demo.mk tests/tests.mk tests/bench/bench.mk .make/lint.mk
+-include $(CLIENT_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)
+
+endif

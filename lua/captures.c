@@ -1,0 +1,169 @@
+/* Captures as Lua objects: their tables and their info. */
+#include "lua/binding.h"
+
+#include "analysis/sources/catalog.h"
+#include "analysis/suggest.h"
+#include "capture/platform/process.h"
+
+#include <time.h>
+
+#define CAPTURE_TYPE "proflua.capture"
+
+static struct capture *check_capture(lua_State *lua, int index) {
+    struct capture *capture = *(struct capture **)luaL_checkudata(lua, index, CAPTURE_TYPE);
+    if (!capture) fail(lua, "the capture is closed");
+    return capture;
+}
+
+/* Takes a path, and what --frames chose. Also gives how long the client stalled the program. */
+static int open_capture(lua_State *lua) {
+    const char *path = luaL_checkstring(lua, 1), *frames = luaL_optstring(lua, 2, NULL);
+    struct capture **handle = new_handle(lua, sizeof(struct capture *), CAPTURE_TYPE);
+    struct error error;
+    *handle = capture_open(path, frames, &error);
+    check(lua, true, NULL, &error);
+    if (!*handle) {
+        lua_pushnil(lua);
+        lua_pushstring(lua, error.message);
+        return 2;
+    }
+    /* It holds a descriptor, so make it look large enough to be collected soon. */
+    lua_gc(lua, LUA_GCSTEP, 256 + (int)((*handle)->reader.chunks.size >> 10));
+    struct value stalled = capture_metadatum(*handle, "stalled_ns");
+    lua_pushinteger(lua, stalled.type == TYPE_INTEGER ? stalled.word : 0);
+    return 2;
+}
+
+static int close_capture(lua_State *lua) {
+    capture_close(check_capture(lua, 1));
+    return 0;
+}
+
+static int free_capture(lua_State *lua) {
+    struct capture **handle = lua_touserdata(lua, 1);
+    capture_release(*handle);
+    *handle = NULL;
+    return 0;
+}
+
+static int verify(lua_State *lua) {
+    struct capture *capture = check_capture(lua, 1);
+    struct error error;
+    check(lua, capture->is_closed || capture_verify(capture, &error), NULL, &error);
+    return 0;
+}
+
+static void set_value(lua_State *lua, const char *key, struct value value) {
+    push_word(lua, &(struct expr){.type = value.type}, value.word, 0);
+    lua_setfield(lua, -2, key);
+}
+
+static void set_text(lua_State *lua, const char *key, const char *text) {
+    lua_pushstring(lua, text);
+    lua_setfield(lua, -2, key);
+}
+
+static void set_integer(lua_State *lua, const char *key, int64_t number) {
+    set_value(lua, key, (struct value){TYPE_INTEGER, NULL, number});
+}
+
+static void set_header_fields(lua_State *lua, const struct file_header *header) {
+    char text[64];
+    snprintf(text, sizeof text, "%u.%u", header->major, header->minor);
+    set_text(lua, "format", text);
+    id_to_text(header->run_id, text);
+    set_text(lua, "run_id", text);
+    id_to_text(header->boot_id, text);
+    set_text(lua, "boot_id", text);
+    struct tm parts;
+    if (header->wall_origin_ns && gmtime_r(&(time_t){header->wall_origin_ns / SECOND}, &parts) &&
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts))
+        set_text(lua, "recorded", text);
+}
+
+/* The writer's own metadata become fields of their own. The rest is the user's. */
+static void set_metadata(lua_State *lua, const struct capture *capture) {
+    static const char *const own[][2] = {{"host", "host"},
+                                         {"clock", "clock"},
+                                         {"writer", "writer"},
+                                         {"stalled_ns", "stalled"},
+                                         {"buffer_bytes", "buffer"},
+                                         {"buffer_peak_bytes", "buffer_peak"},
+                                         {"writer_cpu_ns", "writer_cpu"},
+                                         {"clock_read_ps", "clock_read_ps"}};
+    set_integer(lua, "stalled", 0);
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        struct value value = capture_metadatum(capture, own[i][0]);
+        if (value.type != TYPE_NIL) set_value(lua, own[i][1], value);
+    }
+    lua_newtable(lua);
+    BUFFER_EACH(&capture->metadata, struct metadatum, datum) {
+        size_t i = 0;
+        while (i < COUNT_OF(own) && !span_is(string_text(datum->key), own[i][0])) i++;
+        if (i == COUNT_OF(own)) set_value(lua, string_text(datum->key).bytes, datum->value);
+    }
+    lua_setfield(lua, -2, "metadata");
+}
+
+static int push_info(lua_State *lua, const struct capture *capture) {
+    verify(lua);
+    lua_newtable(lua);
+    set_text(lua, "file", capture->name);
+    set_text(lua, "state", capture_state(capture));
+    set_integer(lua, "size", (int64_t)capture->reader.size);
+    set_integer(lua, "duration", capture->end_ns);
+    set_integer(lua, "lost", capture->lost_count);
+    if (capture->processes.rows > 1) {
+        const struct store *processes = &capture->processes;
+        set_value(lua, "program", (struct value){TYPE_STRING, NULL, store_column(processes, PROCESSES_NAME)[1]});
+        set_value(lua, "command", (struct value){TYPE_STRING, NULL, store_column(processes, PROCESSES_COMMAND)[1]});
+        set_integer(lua, "pid", store_column(processes, PROCESSES_PID)[1]);
+    }
+    set_header_fields(lua, &capture->reader.header);
+    set_metadata(lua, capture);
+    return 1;
+}
+
+static int index_capture(lua_State *lua) {
+    struct capture *capture = check_capture(lua, 1);
+    const char *key = luaL_checkstring(lua, 2);
+    if (!strcmp(key, "info")) return push_info(lua, capture);
+    if (!strcmp(key, "close")) {
+        lua_pushcfunction(lua, close_capture);
+        return 1;
+    }
+    struct suggestion suggestion = {.typed = span_of(key)};
+    suggest_consider(&suggestion, span_of("info"));
+    for (size_t i = 0; catalog_name(i); i++) {
+        suggest_consider(&suggestion, span_of(catalog_name(i)));
+        if (strcmp(key, catalog_name(i)) != 0) continue;
+        struct error error;
+        struct table **handle = push_table_handle(lua);
+        check(lua, (*handle = catalog_table(capture, key, &error)), NULL, &error);
+        return 1;
+    }
+    fail(lua, "a capture has no table '%s'%s", key, suggest_phrase(&suggestion));
+}
+
+static int capture_to_string(lua_State *lua) {
+    lua_pushstring(lua, check_capture(lua, 1)->name);
+    return 1;
+}
+
+static int is_capture(lua_State *lua) {
+    lua_pushboolean(lua, luaL_testudata(lua, 1, CAPTURE_TYPE) != NULL);
+    return 1;
+}
+
+void bind_captures(lua_State *lua) {
+    define_type(lua, CAPTURE_TYPE,
+                (const luaL_Reg[]){{"__index", index_capture}, {"__close", close_capture}, {"__gc", free_capture},
+                                   {"__tostring", capture_to_string}, {NULL, NULL}});
+    luaL_setfuncs(lua, (const luaL_Reg[]){{"open", open_capture}, {"verify", verify}, {"is_capture", is_capture}, {NULL, NULL}}, 0);
+    lua_newtable(lua);
+    for (size_t i = 0; catalog_name(i); i++) {
+        lua_pushstring(lua, catalog_name(i));
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    lua_setfield(lua, -2, "table_names");
+}

@@ -1,0 +1,106 @@
+/* The executable: sets up Lua and the signals, and hands the command line to lua/runtime/main.lua. */
+#include "analysis/expr/text.h"
+#include "lua/binding.h"
+#include "lua/outfile.h"
+
+#include <locale.h>
+#include <lualib.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum { EXIT_ERROR = 2 };
+
+static lua_State *main_state;
+/* Whether Ctrl-C only stops what is running, as in the REPL; and whether Lua code is running. */
+static volatile sig_atomic_t survives_interrupt, is_interruptible;
+
+static void stop_lua(lua_State *lua, lua_Debug *frame) {
+    lua_sethook(lua, NULL, 0, 0);
+    (void)frame;
+    fail(lua, ERROR_INTERRUPTED);
+}
+
+static void on_signal(int number) {
+    if (number == SIGXFSZ) return; /* the write fails, and says so */
+    if (number == SIGINT && survives_interrupt) {
+        if (!is_interruptible) return;
+        atomic_store(&engine_interrupted, true);
+        lua_sethook(main_state, stop_lua, LUA_MASKCOUNT, 1); /* Lua allows this in a handler */
+        return;
+    }
+    outfile_remove_all();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void watch_signals(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        if (!sigaction(numbers[i], NULL, &action) && action.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+    }
+}
+
+static int survive_interrupts(lua_State *lua) {
+    (void)lua;
+    survives_interrupt = true;
+    return 0;
+}
+
+/* As xpcall with no arguments or results, and Ctrl-C stops the function. */
+static int call_interruptibly(lua_State *lua) {
+    lua_settop(lua, 2);
+    lua_pushvalue(lua, 1);
+    is_interruptible = true;
+    bool succeeded = lua_pcall(lua, 0, 1, 2) == LUA_OK;
+    is_interruptible = false;
+    lua_sethook(lua, NULL, 0, 0);
+    if (atomic_exchange(&engine_interrupted, false)) clearerr(stdout);
+    lua_pushboolean(lua, succeeded);
+    lua_insert(lua, -2);
+    return 2;
+}
+
+static int run(lua_State *lua) {
+    static void (*const binders[])(lua_State *) = {bind_basics, bind_values,   bind_tables, bind_rows,   bind_captures,
+                                                   bind_sheets, bind_pictures, bind_system, bind_record, bind_line_editor};
+    char **words = lua_touserdata(lua, 1);
+    luaL_openlibs(lua);
+    lua_newtable(lua);
+    int core = lua_gettop(lua);
+    for (size_t i = 0; i < COUNT_OF(binders); i++) binders[i](lua);
+    luaL_setfuncs(lua, (const luaL_Reg[]){{"survive_interrupts", survive_interrupts}, {"call_interruptibly", call_interruptibly}, {NULL, NULL}}, 0);
+
+    lua_getfield(lua, core, "files");
+    lua_getfield(lua, -1, "lua/runtime/main.lua");
+    struct span source = check_span(lua, -1);
+    if (luaL_loadbuffer(lua, source.bytes, source.length, RUNTIME_CHUNK "main") != LUA_OK) return lua_error(lua);
+    lua_pushvalue(lua, core);
+    lua_newtable(lua);
+    for (lua_Integer i = 1; words[0] && words[i]; i++) {
+        lua_pushstring(lua, words[i]);
+        lua_rawseti(lua, -2, i);
+    }
+    lua_call(lua, 2, 1);
+    return 1;
+}
+
+int main(int count, char **words) {
+    (void)count;
+    setlocale(LC_CTYPE, ""); /* for libedit. Numbers keep their decimal point. */
+    pattern_matcher = &lua_pattern_matcher;
+    lua_State *lua = main_state = luaL_newstate();
+    if (!lua) {
+        fputs("proflua: out of memory\n", stderr);
+        return EXIT_ERROR;
+    }
+    watch_signals();
+    lua_pushcfunction(lua, run);
+    lua_pushlightuserdata(lua, words);
+    bool succeeded = lua_pcall(lua, 1, 1, 0) == LUA_OK;
+    int code = succeeded ? (int)lua_tointeger(lua, -1) : EXIT_ERROR;
+    if (!succeeded) fprintf(stderr, "proflua: %s\n", lua_tostring(lua, -1));
+    lua_close(lua);
+    return code;
+}

@@ -1,0 +1,51 @@
+-- Gathers the globals that scripts see. scripts/types/proflua.lua declares them.
+local checks = require("runtime.checks")
+local core = require("runtime.core")
+local inputs = require("runtime.inputs")
+local output = require("runtime.output")
+local util = require("runtime.util")
+require("runtime.outlets")
+
+---Lua's print, but names from a capture can't send control characters to a terminal.
+---@param ... any
+local function print_safely(...)
+    local parts = table.pack(...)
+    for index = 1, parts.n do
+        if core.is_table(parts[index]) and parts.n == 1 then return output.table(parts[index]) end
+        parts[index] = tostring(parts[index])
+    end
+    local line = table.concat(parts, "\t", 1, parts.n)
+    local is_written, problem = io.stdout:write(core.terminal_width(1) and util.printable(line) or line, "\n")
+    if not is_written then util.refuse("can't write the output: %s", problem) end
+end
+
+---@param text string
+---@return number
+local function quantity(text)
+    local number, problem = core.quantity(text)
+    if not number then util.fail("%s", problem) end
+    ---@cast number number
+    return number
+end
+
+---@param declare_options function
+return function(declare_options)
+    rawset(_G, "proflua", {
+        version = core.version,
+        open = inputs.open,
+        options = declare_options,
+        table = output.make_table,
+        check = checks.check,
+        budget = checks.budget,
+        allow = checks.allow,
+        print = output.value,
+        facts = output.facts,
+        note = output.note,
+        format = output.describe,
+        quantity = quantity,
+        warn = function(text) util.complain("warning: " .. text) end,
+        fail = function(text) util.refuse("%s", text) end,
+    })
+    rawset(_G, "print", print_safely)
+    rawset(_G, "help", function(topic) require("runtime.help")(topic) end)
+end

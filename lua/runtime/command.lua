@@ -1,0 +1,235 @@
+-- The command line: decides what to run, runs it, and gives the exit code.
+local checks = require("runtime.checks")
+local core = require("runtime.core")
+local errors = require("runtime.errors")
+local inputs = require("runtime.inputs")
+local options = require("runtime.options")
+local output = require("runtime.output")
+local scripts = require("runtime.scripts")
+local util = require("runtime.util")
+
+local FINE, CHECK_FAILED, ERROR = 0, 1, 2
+
+local COMMON = options.declare({
+    format = { choices = output.FORMATS, help = "how to print results; else by -o's extension, or text" },
+    output = { short = "o", placeholder = "FILE", help = "write the results there, whole or not at all" },
+    junit = { placeholder = "FILE", help = "also write the checks as JUnit XML" },
+    jobs = { short = "j", type = "integer", help = "threads for each query; else one for each processor" },
+    frames = { placeholder = "NAME", help = "take frames from this named set, or from this zone" },
+    strict = { type = "boolean", help = "exit with 3 if a comparison is inconclusive" },
+    help = { short = "h", type = "boolean", help = "show this" },
+})
+
+local TOP_LEVEL = options.declare({
+    evaluate = { short = "e", many = true, placeholder = "LUA", help = "print an expression, or run statements" },
+    source = { placeholder = "COMMAND", help = "print a bundled script, to copy and change" },
+    version = { type = "boolean", help = "show the version" },
+})
+
+local USAGE = [[
+usage: proflua record [-o FILE] -- PROGRAM [ARGUMENTS...]   record a program
+       proflua COMMAND CAPTURE...                           run a bundled script
+       proflua SCRIPT.lua CAPTURE...                        run your own
+       proflua -e 'zones:count()' CAPTURE...                print an expression
+       proflua CAPTURE...                                   ask in the REPL
+
+A capture may be gzipped; - is standard input, and a folder means the captures in it.
+
+commands (each has its own --help):
+%s
+options:
+%s%s
+exit codes: 0 fine, 1 a check failed, 2 an error in usage, script or input
+]]
+
+---@return string
+local function usage()
+    local lines = {}
+    for index, name in ipairs(scripts.names()) do
+        lines[index] = ("  %-8s %s\n"):format(name, scripts.summary(assert(scripts.bundled(name))):match("^[^\n]*"))
+    end
+    return USAGE:format(table.concat(lines), options.describe(TOP_LEVEL), options.describe(COMMON))
+end
+
+-- What one run has settled so far.
+local common = {} ---@type table<string, any>
+local rest = {} ---@type string[]
+local capture_words ---@type string[]?
+local redirection ---@type userdata?
+local script ---@type Script?
+
+---@param declared Declared[]
+---@param summary string?
+local function show_script_help(declared, summary)
+    assert(script)
+    local words, shared = {}, {}
+    for index, option in ipairs(options.positional(declared)) do
+        words[index] = option.name:upper() .. " "
+    end
+    for _, option in ipairs(COMMON) do
+        if option.name ~= "output" or not options.describe(declared):find("--output", 1, true) then shared[#shared + 1] = option end
+    end
+    summary = summary or scripts.summary(script)
+    io.stdout:write(("usage: proflua %s [options] %sCAPTURE...\n\n"):format(script.name, table.concat(words)),
+        summary ~= "" and summary .. "\n\n" or "",
+        #declared > 0 and ("options:\n%s\n"):format(options.describe(declared)) or "",
+        "common options:\n", options.describe(shared))
+end
+
+---Ends a run whose script did not fail.
+---@param code integer? what the script asked for
+---@return integer
+local function finish(code)
+    if common.junit then checks.write_junit(common.junit, script and script.name or "proflua") end
+    checks.report()
+    output.finish()
+    if redirection then core.commit_output(redirection) end
+    core.flush()
+    return code ~= nil and code ~= FINE and code or checks.has_failed() and CHECK_FAILED or FINE
+end
+
+local exit = os.exit
+
+---@param specification table<string|integer, any>
+---@return table<string, any>
+local function declare_options(specification)
+    if type(specification) ~= "table" then util.fail("proflua.options needs a table of options") end
+    if capture_words then util.fail("call proflua.options once, before any capture is used") end
+    local declared = options.declare(specification)
+    for _, option in ipairs(declared) do
+        for _, taken in ipairs(COMMON) do
+            if option.name ~= "output" and (option.name == taken.name or option.short and option.short == taken.short) then
+                util.fail("the option %s clashes with the common option %s", option.flag, taken.flag)
+            end
+        end
+    end
+    if common.help then
+        show_script_help(declared, specification[1])
+        exit(FINE, true)
+    end
+    local values, others = options.take(declared, rest)
+    if specification.output ~= nil then
+        -- The script writes the file itself, so standard output stays where it was.
+        if redirection then core.discard_output(redirection) end
+        values.output, redirection, output.format = common.output, nil, common.format or "text"
+    end
+    capture_words = options.plain_words(others, declared, COMMON)
+    options.complete(declared, values, capture_words)
+    return setmetatable(values, {
+        __index = function(_, name)
+            if specification[name] == nil then
+                util.fail("no option '%s' was declared%s", name, core.suggest(tostring(name), util.names(specification)))
+            end
+        end,
+    })
+end
+
+local function prepare_globals()
+    require("runtime.api")(declare_options)
+    inputs.install(function()
+        capture_words = capture_words or options.plain_words(rest, COMMON, script and {} or TOP_LEVEL)
+        return capture_words
+    end)
+    -- A script that exits by itself still has its checks reported and its output kept.
+    rawset(os, "exit", function(code)
+        exit(finish(code == false and CHECK_FAILED or math.tointeger(code)), true)
+    end)
+end
+
+local function apply_common_options()
+    if common.jobs and common.jobs < 1 then util.refuse("--jobs needs 1 or more, not %d", common.jobs) end
+    core.set_jobs(common.jobs or 0)
+    inputs.frames = common.frames
+    output.format = common.format or common.output and output.EXTENSIONS[common.output:lower():match("%.(%w+)$")] or "text"
+    if common.output and common.output ~= "-" and not common.help then
+        redirection = core.open_output(common.output)
+        core.take_stdout(redirection)
+    end
+end
+
+---@param words string[]
+local function run_script(words)
+    assert(script)
+    if common.help and not script.source:find("proflua%.options") then return show_script_help({}) end
+    local body, problem = load(script.source, script.chunk, "t")
+    if not body then error(problem, 0) end
+    if script.folder then package.path = ("%s?.lua;%s"):format(script.folder, package.path) end
+    body(table.unpack(words))
+end
+
+---@param code string
+local function evaluate(code)
+    local body, problem = require("runtime.repl").compile(code, "=-e")
+    if not body then error(problem, 0) end
+    capture_words = options.plain_words(rest, COMMON, TOP_LEVEL)
+    local values = table.pack(body())
+    -- A check has a report of its own.
+    if checks.pending() == 0 or type(values[1]) ~= "boolean" then output.results(values) end
+end
+
+---The first word that is neither an option nor an option's value.
+---@param words string[]
+---@return integer?
+local function find_first_word(words)
+    local index = 1
+    while words[index] and words[index] ~= "--" and options.is_flag(words[index]) do
+        local word = words[index]
+        if word == "-e" or word:find("^%-%-evaluate") then return nil end
+        index = index + 1
+        for _, option in ipairs(COMMON) do
+            if option.type ~= "boolean" and (word == option.flag or word:sub(2) == option.short) then index = index + 1 end
+        end
+    end
+    return index
+end
+
+---@param words string[]
+---@return integer
+local function run(words)
+    local first = find_first_word(words)
+    local name = words[first] or ""
+    if name == "record" and first == 1 then return require("runtime.record")({ table.unpack(words, 2) }) end
+    script = name:find("%.lua$") and scripts.read(name) or scripts.bundled(name)
+    if script then table.remove(words, first) end
+    rawset(_G, "arg", { [0] = script and script.name or "proflua", table.unpack(words) })
+
+    local top = {}
+    if not script then top, words = options.take(TOP_LEVEL, words) end
+    common, rest = options.take(COMMON, words)
+    if top.version then
+        io.stdout:write("proflua ", core.version, "\n")
+    elseif top.source then
+        local bundled = scripts.bundled(top.source)
+        if not bundled then util.refuse("no bundled script is named '%s'%s", top.source, core.suggest(top.source, scripts.names())) end
+        io.stdout:write(assert(bundled).source)
+    elseif not script and (common.help or name == "help" and not core.path_kind(name)) then
+        io.stdout:write(usage())
+    elseif not script and not top.evaluate and #rest == 0 then
+        io.stderr:write(usage())
+        return ERROR
+    else
+        apply_common_options()
+        prepare_globals()
+        if script then
+            run_script(arg)
+        elseif top.evaluate then
+            evaluate(table.concat(top.evaluate, "\n"))
+        elseif name ~= "-" and not name:find("[./]") and not core.path_kind(name) and name ~= "--" and name ~= "" then
+            util.refuse("'%s' is neither a command nor a file%s; see proflua --help", name,
+                core.suggest(name, { "record", table.unpack(scripts.names()) }))
+        elseif not require("runtime.repl").run() then
+            return finish(ERROR)
+        end
+    end
+    return finish()
+end
+
+---@param words string[]
+---@return integer
+return function(words)
+    local succeeded, result = xpcall(run, errors.describe, words)
+    if succeeded then return result end
+    if redirection then core.discard_output(redirection) end
+    util.complain(result)
+    return ERROR
+end

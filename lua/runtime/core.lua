@@ -1,0 +1,45 @@
+---@meta
+-- What the C files of lua/ give the runtime. This file only declares it, and is not embedded.
+
+---@class Core
+---@field version string
+---@field files table<string, string> the embedded files, by their path in the project
+---@field table_names string[]
+---@field methods table<string, function> the verbs of every table
+---@field fail fun(message: string) raises at the script's line
+---@field place fun(): string? the script's file and line
+---@field on_warning fun(handler: fun(kind: string, text: string, name: string))
+---@field suggest fun(typed: string, names: string[]): string " (did you mean ...?)" or ""
+---@field set_jobs fun(count: integer)
+---@field quantity fun(text: string): number?, string? a number and its unit, or nil and why not
+---@field table fun(rows: table[], names: string[], units: table<string, string>): proflua.Table
+---@field copy fun(rows: proflua.Table): proflua.Table runs the query now, and keeps its rows
+---@field function_names fun(): string[]
+---@field is_table fun(value: any): boolean
+---@field is_capture fun(value: any): boolean
+---@field describe_column fun(rows: proflua.Table, name: string): string?, string? type and unit
+---@field path_column fun(rows: proflua.Table, verb: string): string
+---@field open fun(path: string, frames: string?): proflua.Capture?, any stalled time, or why not
+---@field verify fun(capture: proflua.Capture)
+---@field write_table fun(rows: proflua.Table, file: file*, format: string, verb: string, ...: any)
+---@field write_flame fun(rows: proflua.Table, file: file*, format: string, ...: any)
+---@field format fun(number: number, unit: string?): string
+---@field escape fun(kind: "terminal"|"xml"|"markdown"|"csv"|"json", value: string|number): string
+---@field open_output fun(path: string): userdata, file*
+---@field take_stdout fun(output: userdata)
+---@field commit_output fun(output: userdata)
+---@field discard_output fun(output: userdata)
+---@field flush fun()
+---@field path_kind fun(path: string): ("file"|"folder")?
+---@field list_folder fun(path: string): string[]
+---@field terminal_width fun(descriptor: integer): integer?
+---@field record fun(output: string, command: string[]): table
+---@field die_of fun(signal: integer)
+---@field survive_interrupts fun()
+---@field call_interruptibly fun(body: function, handler: function): boolean, any
+---@field open_editor fun(history: string?): userdata
+---@field read_line fun(editor: userdata, prompt: string, completer: function): string|false|nil
+---@field remember_line fun(editor: userdata, line: string, history: string?)
+local core = {}
+
+return core

@@ -1,0 +1,81 @@
+-- The captures of the command line, and the globals that stand for them.
+local checks = require("runtime.checks")
+local core = require("runtime.core")
+local util = require("runtime.util")
+
+local inputs = {}
+
+---What --frames chose.
+inputs.frames = nil ---@type string?
+
+---@param path string
+---@param complain fun(text: string, ...: any)
+---@return proflua.Capture
+local function open(path, complain)
+    local capture, stalled_or_problem = core.open(path, inputs.frames)
+    if not capture then complain("%s", stalled_or_problem) end
+    ---@cast capture proflua.Capture
+    checks.watch(capture, stalled_or_problem)
+    return capture
+end
+
+---@param path string
+---@return proflua.Capture
+function inputs.open(path)
+    if type(path) ~= "string" then util.fail("proflua.open needs a path, not %s", type(path)) end
+    return open(path, util.fail)
+end
+
+---@param words string[]
+---@return string[]
+local function expand_folders(words)
+    local paths = {}
+    for _, word in ipairs(words) do
+        if core.path_kind(word) == "folder" then
+            local names, before = core.list_folder(word), #paths
+            table.sort(names)
+            for _, name in ipairs(names) do
+                if name:gsub("%.gz$", ""):find("^[^.].*%.pcap$") then paths[#paths + 1] = word:gsub("/$", "") .. "/" .. name end
+            end
+            if #paths == before then util.refuse("%s: the folder holds no captures", word) end
+        else
+            paths[#paths + 1] = word
+        end
+    end
+    return paths
+end
+
+---Makes `capture`, `captures` and the tables' short names work. Nothing opens until it is used.
+---@param get_words fun(): string[] called once, when the captures are first needed
+function inputs.install(get_words)
+    local paths ---@type string[]?
+    ---@return string[]
+    local function get_paths()
+        paths = paths or expand_folders(get_words())
+        return paths
+    end
+
+    local captures = setmetatable({}, {
+        __len = function() return #get_paths() end,
+        __pairs = ipairs,
+        __index = function(list, index)
+            local path = get_paths()[index]
+            if path then list[index] = open(path, util.refuse) end
+            return rawget(list, index)
+        end,
+    })
+    setmetatable(_G, {
+        __index = function(_, name)
+            if name == "captures" then return captures end
+            if name ~= "capture" and not util.contains(core.table_names, name) then return nil end
+            if #captures == 0 then util.refuse("no capture is given: name one on the command line") end
+            if name == "capture" then return captures[1] end
+            if #captures > 1 then
+                util.fail("%d captures are given, so `%s` could be any one's: write captures[1].%s", #captures, name, name)
+            end
+            return captures[1][name]
+        end,
+    })
+end
+
+return inputs

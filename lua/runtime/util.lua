@@ -1,0 +1,94 @@
+-- Small helpers of the runtime.
+local core = require("runtime.core")
+
+local util = {}
+
+---Raises an error at the script's line.
+---@param text string
+---@param ... any
+function util.fail(text, ...)
+    core.fail(text:format(...))
+end
+
+---Raises an error that is no fault of the script, and so names no line.
+---@param text string
+---@param ... any
+function util.refuse(text, ...)
+    error(text:format(...), 0)
+end
+
+---@param map table
+---@return string[] keys its keys that are strings, sorted
+function util.names(map)
+    local names = {}
+    for key in next, map do
+        if type(key) == "string" then names[#names + 1] = key end
+    end
+    table.sort(names)
+    return names
+end
+
+---@param list any[]
+---@param wanted any
+---@return boolean
+function util.contains(list, wanted)
+    for _, item in ipairs(list) do
+        if item == wanted then return true end
+    end
+    return false
+end
+
+---Fails on a key that is not among the known ones.
+---@param given table?
+---@param known string[]
+---@param verb string
+---@return table
+function util.settings(given, known, verb)
+    if given ~= nil and type(given) ~= "table" then
+        util.fail("%s: options come in a table, not a %s", verb, type(given))
+    end
+    for _, key in ipairs(util.names(given or {})) do
+        if not util.contains(known, key) then
+            util.fail("%s has no option '%s'%s", verb, key, core.suggest(key, known))
+        end
+    end
+    return given or {}
+end
+
+---@param path any
+---@param formats table<string, string> by extension
+---@param verb string
+---@return string
+function util.format_of(path, formats, verb)
+    if type(path) ~= "string" then util.fail("%s: a file's name is needed, not %s", verb, type(path)) end
+    local format = formats[path:lower():match("%.(%w+)$")]
+    if not format then
+        util.fail("%s: the name '%s' must end in one of .%s", verb, path, table.concat(util.names(formats), ", ."))
+    end
+    return format
+end
+
+---Text with nothing that a terminal would obey, but with its line breaks and tabs.
+---@param text string
+---@return string
+function util.printable(text)
+    return (text:gsub("[^\n\t]+", function(part) return core.escape("terminal", part) end))
+end
+
+---Writes a line on standard error.
+---@param text string
+function util.complain(text)
+    io.stdout:flush()
+    io.stderr:write("proflua: ", util.printable(text), "\n")
+end
+
+---Writes a file whole or not at all.
+---@param path string
+---@param write fun(file: file*)
+function util.write_file(path, write)
+    local output <close>, file = core.open_output(path)
+    write(file)
+    core.commit_output(output)
+end
+
+return util

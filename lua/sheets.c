@@ -1,0 +1,130 @@
+/* Writes tables, numbers and text through render/. */
+#include "lua/binding.h"
+
+#include "render/escape.h"
+#include "render/sheet.h"
+#include "render/units.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+FILE *check_file(lua_State *lua, int index) {
+    luaL_Stream *stream = luaL_checkudata(lua, index, LUA_FILEHANDLE);
+    if (!stream->closef) fail(lua, "the file is closed");
+    return stream->f;
+}
+
+/* A path's names go to `names`, which must not grow again before the cell is used. */
+static struct cell cell_of(const struct expr *column, int64_t word, struct buffer *names) {
+    struct cell cell = {.kind = CELL_NIL, .unit = column->unit};
+    if (word == NIL) return cell;
+    switch (column->type) {
+    case TYPE_NIL: break;
+    case TYPE_BOOLEAN: cell = (struct cell){CELL_BOOLEAN, NULL, .boolean = word}; break;
+    case TYPE_INTEGER: cell = (struct cell){CELL_INTEGER, column->unit, .integer = word}; break;
+    case TYPE_FLOAT: cell = (struct cell){CELL_FLOAT, column->unit, .real = bits_float(word)}; break;
+    case TYPE_STRING: cell = (struct cell){CELL_TEXT, NULL, .text = label_from(string_text(word))}; break;
+    case TYPE_PATH: {
+        size_t count = path_node(word)->length;
+        struct label *items = buffer_scratch(names, count * sizeof *items);
+        for (; items && word != EMPTY_PATH; word = path_node(word)->parent)
+            items[path_node(word)->length - 1] = label_from(string_text(path_node(word)->name));
+        if (items) cell = (struct cell){CELL_LIST, NULL, .list = {items, count}};
+    }
+    }
+    return cell;
+}
+
+struct sheet_room {
+    struct sheet_column columns[MAX_COLUMNS];
+    struct cell cells[MAX_COLUMNS];
+    struct buffer names[MAX_COLUMNS];
+};
+
+static bool write_piece(struct sheet *sheet, const struct table *table, const struct store *piece,
+                        struct sheet_room *room, struct error *error) {
+    for (size_t row = 0; row < piece->rows; row++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            room->cells[i] = cell_of(table->columns[i].expr, store_column(piece, i)[row], &room->names[i]);
+            if (room->names[i].failed) return FAIL_MEMORY(error);
+        }
+        if (atomic_load_explicit(&engine_interrupted, memory_order_relaxed)) return FAIL(error, ERROR_INTERRUPTED);
+        if (!sheet_row(sheet, room->cells)) return FAIL(error, "can't write: %s", strerror(errno));
+    }
+    return true;
+}
+
+static bool write_rows(struct stream *stream, FILE *out, const struct sheet_style *style, struct sheet_room *room,
+                       struct error *error) {
+    const struct table *table = stream->run->table;
+    for (size_t i = 0; i < table->column_count; i++)
+        room->columns[i] = (struct sheet_column){label_from(span_of(table->columns[i].name)),
+                                                 is_number(table->columns[i].expr->type)};
+    const struct store *piece;
+    if (!stream_next(stream, &piece, error)) return false;
+    struct sheet *sheet = sheet_open(out, style, room->columns, table->column_count);
+    if (!sheet) return FAIL_MEMORY(error);
+    bool done = true;
+    while (done && piece) done = write_piece(sheet, table, piece, room, error) && stream_next(stream, &piece, error);
+    for (size_t i = 0; i < table->column_count; i++) buffer_free(&room->names[i]);
+    return sheet_close(sheet) ? done : done && FAIL(error, "can't write: %s", strerror(errno));
+}
+
+/* Takes a table, a file, a format, the verb to blame, a width, and whether to use colour and to
+ * leave out the header. */
+static int write_table(lua_State *lua) {
+    static const char *const formats[] = {"text", "csv", "json", "jsonl", "markdown", NULL};
+    struct table *table = check_table(lua, 1);
+    FILE *out = check_file(lua, 2);
+    const char *verb = luaL_checkstring(lua, 4);
+    struct sheet_style style = {(enum sheet_format)luaL_checkoption(lua, 3, NULL, formats), (int)luaL_optinteger(lua, 5, 0),
+                                lua_toboolean(lua, 6), lua_toboolean(lua, 7)};
+    struct sheet_room *room = push_scratch(lua, 1, sizeof *room);
+    struct stream *stream = push_stream(lua, table, verb);
+    lua_toclose(lua, -1);
+    struct error error;
+    check(lua, write_rows(stream, out, &style, room, &error), verb, &error);
+    return 0;
+}
+
+static int format_number(lua_State *lua) {
+    char text[UNIT_TEXT_SIZE];
+    const char *unit = luaL_optstring(lua, 2, NULL);
+    size_t length = lua_isinteger(lua, 1) ? unit_format_integer(text, lua_tointeger(lua, 1), unit)
+                                          : unit_format(text, luaL_checknumber(lua, 1), unit);
+    lua_pushlstring(lua, text, length);
+    return 1;
+}
+
+static void escape_field(FILE *out, struct label text) {
+    escape_csv(out, &text, 1, "");
+}
+
+/* Takes the kind of escaping, and text; for JSON also a number. */
+static int escape(lua_State *lua) {
+    static const char *const kinds[] = {"terminal", "xml", "markdown", "csv", "json", NULL};
+    static void (*const escapes[])(FILE *, struct label) = {escape_terminal, escape_xml, escape_markdown, escape_field, escape_json};
+    static char *text; /* static, so that an error while pushing it leaks nothing */
+    int kind = luaL_checkoption(lua, 1, NULL, kinds);
+    struct cell number = {.kind = CELL_NIL};
+    if (lua_type(lua, 2) == LUA_TNUMBER && escapes[kind] == escape_json)
+        number = lua_isinteger(lua, 2) ? (struct cell){CELL_INTEGER, NULL, .integer = lua_tointeger(lua, 2)}
+                                       : (struct cell){CELL_FLOAT, NULL, .real = lua_tonumber(lua, 2)};
+    struct span source = check_span(lua, 2);
+    size_t length;
+    free(text);
+    text = NULL;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) fail(lua, "out of memory");
+    if (number.kind == CELL_NIL)
+        escapes[kind](out, label_from(source));
+    else
+        sheet_json_value(out, &number);
+    if (fclose(out)) fail(lua, "out of memory");
+    lua_pushlstring(lua, text, length);
+    return 1;
+}
+
+void bind_sheets(lua_State *lua) {
+    luaL_setfuncs(lua, (const luaL_Reg[]){{"write_table", write_table}, {"format", format_number}, {"escape", escape}, {NULL, NULL}}, 0);
+}

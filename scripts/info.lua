@@ -1,0 +1,89 @@
+-- What a capture holds, and what recording it cost.
+--
+-- The overhead is an estimate: a thread's events times the cost of one, over the thread's life.
+proflua.options({})
+
+local HIGH_FILL, HIGH_OVERHEAD = 0.75, 0.05
+-- An event costs a clock read and a little more. `make bench` measures how much.
+local EVENT_COST_IN_READS = 1.1
+
+---@param each proflua.Capture
+---@param event_ns number
+---@return proflua.Table
+local function thread_costs(each, event_ns)
+    local events = {}
+    for row in each.chunks:group("thread_id", "events = sum(events)"):rows() do
+        events[row.thread_id] = row.events
+    end
+    local rows = each.threads:select("id, name, pid, life = finish - start"):collect()
+    for _, row in ipairs(rows) do
+        row.events = events[row.id] or 0
+    end
+    return proflua
+        .table(rows, { columns = { "name", "pid", "life", "events" }, units = { pid = "id", life = "ns" } })
+        :with("overhead = unit(least(events * ? / greatest(life, 1ms), 1), 'ratio')", event_ns)
+end
+
+---@param each proflua.Capture
+local function describe(each)
+    local info = each.info
+    local threads = thread_costs(each, (info.clock_read_ps or 0) / 1000 * EVENT_COST_IN_READS)
+    local overhead = info.clock_read_ps and threads:value("max(overhead)")
+    local fill = info.buffer and info.buffer_peak / info.buffer
+    local zone_count = each.zones:count()
+    local zone_bytes = each.chunks:where({ stream = "zones" }):value("sum(size)")
+
+    proflua.facts("Capture", {
+        { "file", info.file },
+        { "state", info.state },
+        { "size", info.size, "bytes" },
+        { "program", info.program },
+        { "command", info.command ~= info.program and info.command or nil },
+        { "host", info.host },
+        { "recorded", info.recorded },
+        { "duration", info.duration, "ns" },
+        { "clock", info.clock },
+        { "format", info.format },
+        { "writer", info.writer },
+        { "run id", info.run_id },
+    })
+    proflua.facts("Contents", {
+        { "zones", zone_count },
+        { "bytes a zone", zone_count > 0 and zone_bytes / zone_count or nil },
+        { "frames", each.frames:count() },
+        { "GPU ranges", each.gpu:count() },
+        { "allocations", each.allocs:count() },
+        { "counter values", each.counters:count() },
+        { "messages", each.messages:count() },
+        { "bookmarks", each.bookmarks:count() },
+        { "threads", each.threads:count() },
+        { "processes", each.threads:value("distinct(pid)") },
+        { "anomalies", each.anomalies:value("sum(count)") },
+    })
+    each.chunks:group("stream", "chunks = count(), events = sum(events), size = sum(size)"):sort("-size"):print("Streams")
+    proflua.facts("Recording", {
+        { "ring memory", info.buffer, "bytes" },
+        { "highest fill", fill, "ratio", note = fill and ("(%s)"):format(proflua.format(info.buffer_peak, "bytes")) },
+        { "lost events", info.lost },
+        { "stalled", info.stalled, "ns" },
+        { "overhead", overhead, "ratio", note = "of the most affected thread, by estimate" },
+        { "writer's CPU", info.writer_cpu, "ns", key = "writer_cpu" },
+    })
+    threads:top(10, "overhead, events"):print({ title = "Threads by overhead", key = "threads" })
+    if info.lost > 0 then
+        each.losses:group("stream", "events = sum(count), first = min(start), last = max(finish)"):print("Losses")
+    end
+
+    if fill and fill >= HIGH_FILL then
+        proflua.warn(("%s: the rings were %s full: raise PROFLUA_BUFFER"):format(each, proflua.format(fill, "ratio")))
+    end
+    if overhead and overhead >= HIGH_OVERHEAD then
+        proflua.warn(("%s: recording took about %s of a thread's time, so its short zones read long: remove the most frequent ones")
+            :format(each, proflua.format(overhead, "ratio")))
+    end
+end
+
+describe(capture)
+for index = 2, #captures do
+    describe(captures[index])
+end
