@@ -13,8 +13,9 @@ enum { MOST_DAMAGE_WARNINGS = 5 };
 
 static void report_damage(struct capture *capture, struct damage damage, const char *what) {
     if (++capture->damage_count <= MOST_DAMAGE_WARNINGS)
-        warn(WARNING_INCOMPLETE, NIL, "%s: damaged at byte %" PRIu64 ": %s; skipped %" PRIu64 " bytes%s",
-             capture->name, damage.offset, damage.cause, damage.length, what);
+        warn(WARNING_INCOMPLETE, NIL,
+             "%s: damaged at byte %" PRIu64 ": %s; skipped %" PRIu64 " bytes%s", capture->name,
+             damage.offset, damage.cause, damage.length, what);
     else if (capture->damage_count == MOST_DAMAGE_WARNINGS + 1)
         warn(WARNING_INCOMPLETE, NIL, "%s: damaged in more places too", capture->name);
 }

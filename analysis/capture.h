@@ -37,7 +37,7 @@ struct capture {
     struct buffer metadata;             /* struct metadatum, one for each key */
     struct buffer chunks[STREAM_COUNT]; /* const struct chunk_entry *, in the file's order */
 
-    pthread_mutex_t lock; /* over these two, which queries add to */
+    pthread_mutex_t lock;     /* over these two, which queries add to */
     struct buffer is_damaged; /* bool, by chunk */
     size_t damage_count;
 
@@ -78,14 +78,16 @@ const struct clock *capture_clock(const struct capture *capture, const struct ch
 /* A site's name, or a placeholder if its definition is missing. */
 int64_t capture_placeholder_site(int64_t site);
 static inline int64_t capture_site_name(const struct capture *capture, int64_t site) {
-    int64_t name =
-        (uint64_t)site < capture->sites.rows ? store_column(&capture->sites, SITES_NAME)[site] : NIL;
+    int64_t name = (uint64_t)site < capture->sites.rows
+                       ? store_column(&capture->sites, SITES_NAME)[site]
+                       : NIL;
     return LIKELY(name != NIL) ? name : capture_placeholder_site(site);
 }
 
 /* For any track that a chunk of the capture has. */
 static inline int64_t capture_track(const struct capture *capture, int64_t track, size_t column) {
-    return (uint64_t)track < capture->tracks.rows ? store_column(&capture->tracks, column)[track] : NIL;
+    return (uint64_t)track < capture->tracks.rows ? store_column(&capture->tracks, column)[track]
+                                                  : NIL;
 }
 
 static inline int64_t zone_id(int64_t track, int64_t ordinal) {

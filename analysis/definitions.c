@@ -94,8 +94,9 @@ static bool take_chunk(struct loader *loader, unsigned stream, struct chunk *chu
     const int64_t *numbers[MAX_FIELDS] = {0};
     const struct span *texts[MAX_FIELDS] = {0};
     for (unsigned column = 0; column < schema->field_count; column++)
-        if (schema->fields[column].type == FIELD_TEXT ? !(texts[column] = chunk_text(chunk, column))
-                                                      : !(numbers[column] = chunk_numbers(chunk, column)))
+        if (schema->fields[column].type == FIELD_TEXT
+                ? !(texts[column] = chunk_text(chunk, column))
+                : !(numbers[column] = chunk_numbers(chunk, column)))
             return false;
     for (size_t row = 0; row < chunk->counts[LIST_ROWS]; row++) {
         int64_t cells[MAX_FIELDS] = {0};
@@ -121,7 +122,8 @@ static void find_tracks(struct loader *loader) {
             int64_t *kind = &store_column(&capture->tracks, TRACKS_STREAM)[track];
             if (*kind == NIL) *kind = stream == STREAM_GPU_RESULTS ? STREAM_QUEUES : STREAM_THREADS;
             if (stream == STREAM_ZONES)
-                store_column(&capture->tracks, TRACKS_LAST_ZONES)[track] = (int64_t)(*entry)->offset;
+                store_column(&capture->tracks, TRACKS_LAST_ZONES)[track] =
+                    (int64_t)(*entry)->offset;
         }
     }
 }
@@ -143,9 +145,10 @@ static void complete_track(struct loader *loader, size_t track) {
     if (is_thread && *cells[TRACKS_FINISH] == NIL) *cells[TRACKS_FINISH] = capture->end_ns;
     if (*cells[TRACKS_NAME] != NIL) return;
     /* Not named by the system's thread id, which differs from run to run. */
-    *cells[TRACKS_NAME] = is_thread && *cells[TRACKS_TID] != NIL && *cells[TRACKS_TID] == *cells[TRACKS_PID]
-                              ? string_format("main")
-                              : string_format("%s %zu", is_thread ? "thread" : "queue", track);
+    *cells[TRACKS_NAME] =
+        is_thread && *cells[TRACKS_TID] != NIL && *cells[TRACKS_TID] == *cells[TRACKS_PID]
+            ? string_format("main")
+            : string_format("%s %zu", is_thread ? "thread" : "queue", track);
     loader->failed |= *cells[TRACKS_NAME] == NIL;
 }
 
@@ -168,8 +171,8 @@ bool capture_read_definitions(struct capture *capture, struct error *error) {
     for (unsigned stream = 1; stream < STREAM_COUNT; stream++) {
         if (schemas[stream].chunk_kind != CHUNK_DEFINITIONS) continue;
         BUFFER_EACH(&capture->chunks[stream], const struct chunk_entry *, entry) {
-            if (!loader.failed &&
-                !(chunk_load(&chunk, &capture->reader, *entry) && take_chunk(&loader, stream, &chunk)))
+            if (!loader.failed && !(chunk_load(&chunk, &capture->reader, *entry) &&
+                                    take_chunk(&loader, stream, &chunk)))
                 loader.failed = !capture_skip_chunk(capture, *entry, &chunk, error);
         }
     }

@@ -123,7 +123,8 @@ int64_t cache_string(struct dictionary_cache *cache, struct span text) {
 
 int64_t cache_new_path(struct dictionary_cache *cache, int64_t parent, int64_t name) {
     int64_t path = path_intern(parent, name);
-    if (path != NIL && map_put(&cache->paths, (uint64_t)parent << 32 | (uint64_t)name, (uint64_t)path))
+    if (path != NIL &&
+        map_put(&cache->paths, (uint64_t)parent << 32 | (uint64_t)name, (uint64_t)path))
         return path;
     cache->failed = true;
     return EMPTY_PATH;

@@ -57,9 +57,11 @@ static int64_t length_until(const struct intervals *intervals, size_t group, int
                  : 0;
 }
 
-int64_t intervals_cover(const struct intervals *intervals, size_t group, int64_t start, int64_t finish) {
+int64_t intervals_cover(const struct intervals *intervals, size_t group, int64_t start,
+                        int64_t finish) {
     if (finish <= start) return 0;
-    return wrapping_subtract(length_until(intervals, group, finish), length_until(intervals, group, start));
+    return wrapping_subtract(length_until(intervals, group, finish),
+                             length_until(intervals, group, start));
 }
 
 void intervals_free(struct intervals *intervals) {

@@ -25,7 +25,8 @@ bool intervals_build(struct intervals *intervals, struct store *rows);
 bool intervals_touch(const struct intervals *intervals, size_t group, int64_t first, int64_t last);
 
 /* How much of the range is in the group's union. */
-int64_t intervals_cover(const struct intervals *intervals, size_t group, int64_t start, int64_t finish);
+int64_t intervals_cover(const struct intervals *intervals, size_t group, int64_t start,
+                        int64_t finish);
 
 void intervals_free(struct intervals *intervals);
 

@@ -28,7 +28,8 @@ static ALWAYS_INLINE uint64_t look_up(const struct keys *keys, const int64_t *co
 
 static uint64_t insert(struct keys *keys, const int64_t *const *columns, size_t row, uint64_t key) {
     int64_t tuple[MAX_KEY_COLUMNS + 1];
-    for (size_t column = 0; column < keys->tuples.width; column++) tuple[column] = columns[column][row];
+    for (size_t column = 0; column < keys->tuples.width; column++)
+        tuple[column] = columns[column][row];
     if (!store_append_row(&keys->tuples, tuple)) return 0;
     if (keys->tuples.width == 1 && key < SMALL_KEYS)
         return keys->small[key] = (uint32_t)keys->tuples.rows;

@@ -12,7 +12,8 @@ enum { MAX_KEY_COLUMNS = 32, SMALL_KEYS = 2048 };
 struct keys {
     struct store tuples; /* a row for each number */
     struct map index;
-    uint32_t small[SMALL_KEYS]; /* with one column: number + 1, for the values that names mostly have */
+    uint32_t
+        small[SMALL_KEYS]; /* with one column: number + 1, for the values that names mostly have */
 };
 
 /* With no columns, every row is tuple 0, which exists from the start. */

@@ -6,16 +6,17 @@
 #include "analysis/suggest.h"
 #include "analysis/warnings.h"
 
-static bool has_row_named(struct capture *capture, const char *table_name, int64_t name, bool *found,
-                          struct error *error) {
+static bool has_row_named(struct capture *capture, const char *table_name, int64_t name,
+                          bool *found, struct error *error) {
     struct table *table = catalog_table(capture, table_name, error);
     if (!table) return false;
     struct builder builder = table_builder(table, error);
     const struct expr *column = table_find_column(table, "name");
     const struct expr *wanted = expr_constant(&builder, (struct value){TYPE_STRING, NULL, name});
     struct store rows = {0};
-    bool done = table_add_filter(table, expr_compare(&builder, COMPARE_EQUAL, column, wanted), error) &&
-                stream_collect(table, &column, 1, 1, &rows, error);
+    bool done =
+        table_add_filter(table, expr_compare(&builder, COMPARE_EQUAL, column, wanted), error) &&
+        stream_collect(table, &column, 1, 1, &rows, error);
     *found = rows.rows;
     store_free(&rows);
     table_release(table);
@@ -39,7 +40,8 @@ static bool check_name(const struct expr *subject, int64_t name, struct error *e
         suggest_consider(&suggestion, string_text(known));
     }
     bool found = false;
-    if (must_scan && !has_row_named(capture, is_zone ? "zones" : "gpu", name, &found, error)) return false;
+    if (must_scan && !has_row_named(capture, is_zone ? "zones" : "gpu", name, &found, error))
+        return false;
     if (!found)
         warn(WARNING_MISSING_NAME, name, "%s has no %s named '%.*s'%s", capture->name,
              nouns[subject->naming], SPAN_ARGS(suggestion.typed), suggest_phrase(&suggestion));
@@ -50,8 +52,9 @@ static bool check_node(const struct expr *expr, struct map *seen, struct error *
     if (map_get(seen, (uintptr_t)expr)) return true;
     if (!map_put(seen, (uintptr_t)expr, 1)) return FAIL_MEMORY(error);
     const struct expr *const *arguments = expr->arguments;
-    bool is_equality = expr->operation == &compare_operation &&
-                       (expr->word == COMPARE_EQUAL || expr->word == (COMPARE_LESS | COMPARE_GREATER));
+    bool is_equality =
+        expr->operation == &compare_operation &&
+        (expr->word == COMPARE_EQUAL || expr->word == (COMPARE_LESS | COMPARE_GREATER));
     if ((is_equality || expr->operation == &under_operation) && expr_is_constant(arguments[1]) &&
         arguments[1]->type == TYPE_STRING)
         return check_name(arguments[0], arguments[1]->word, error);

@@ -1,4 +1,5 @@
-/* A radix sort on each key in turn, from the last. Strings and paths are first replaced by ranks. */
+/* A radix sort on each key in turn, from the last. Strings and paths are first replaced by ranks.
+ */
 #include "analysis/order.h"
 
 #include "analysis/dictionary.h"
@@ -14,7 +15,8 @@ struct sorter {
 
 static void sort_by_digit(struct sorter *sorter, unsigned shift) {
     uint32_t places[DIGIT_VALUES] = {0};
-    for (size_t i = 0; i < sorter->count; i++) places[sorter->keys[i] >> shift & (DIGIT_VALUES - 1)]++;
+    for (size_t i = 0; i < sorter->count; i++)
+        places[sorter->keys[i] >> shift & (DIGIT_VALUES - 1)]++;
     for (uint32_t digit = 0, place = 0; digit < DIGIT_VALUES; digit++) {
         place += places[digit];
         places[digit] = place - places[digit];
@@ -49,7 +51,8 @@ static int compare_paths(const void *a, const void *b) {
 
 /* Maps each distinct word to its rank, from 1. Loose strings with equal text share a rank. */
 static bool rank_words(struct map *ranks, const int64_t *words, size_t count, enum type type) {
-    int (*compare)(const void *, const void *) = type == TYPE_PATH ? compare_paths : compare_strings;
+    int (*compare)(const void *, const void *) =
+        type == TYPE_PATH ? compare_paths : compare_strings;
     struct buffer distinct = {0};
     bool done = true;
     for (size_t i = 0; i < count && done; i++)
@@ -73,7 +76,8 @@ static bool load_keys(struct sorter *sorter, const int64_t *words, struct order_
     for (size_t i = 0; i < sorter->count && done; i++) {
         int64_t word = words[sorter->rows[i]];
         uint64_t key = is_ranked ? map_get(&ranks, (uint64_t)word) : order_key(word, by.type);
-        sorter->keys[i] = by.descending ? ~key : key - 1; /* either way, nil's 0 becomes the greatest */
+        sorter->keys[i] =
+            by.descending ? ~key : key - 1; /* either way, nil's 0 becomes the greatest */
     }
     map_free(&ranks);
     return done;

@@ -51,7 +51,8 @@ static bool prepare(struct run *run, const struct expr *const *outputs, struct e
 
 static bool can_read(const struct run *run, struct error *error) {
     const struct capture *capture = run->source->capture;
-    if (capture && capture->is_closed) return FAIL(error, "%s: the capture is closed", capture->name);
+    if (capture && capture->is_closed)
+        return FAIL(error, "%s: the capture is closed", capture->name);
     return !atomic_load(&engine_interrupted) || FAIL(error, ERROR_INTERRUPTED);
 }
 
@@ -89,7 +90,8 @@ void run_close(struct run *run) {
 size_t run_jobs(const struct run *run) {
     size_t jobs = engine_jobs;
     cpu_set_t allowed;
-    if (!jobs) jobs = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
+    if (!jobs)
+        jobs = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
     return run->is_serial ? 1 : min_size(jobs, MAX_JOBS);
 }
 
@@ -139,8 +141,8 @@ static void *work_on_thread(void *argument) {
 
 bool run_morsels(struct run *run, size_t first, size_t count, consumer *consume, void *context,
                  struct error *error) {
-    struct shift shift = {run, consume, context, first, first + count, 0, PTHREAD_MUTEX_INITIALIZER,
-                          SIZE_MAX, error};
+    struct shift shift = {
+        run, consume, context, first, first + count, 0, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, error};
     pthread_t threads[MAX_JOBS];
     size_t started = 0, jobs = min_size(run_jobs(run), count);
     sigset_t all, previous;

@@ -54,7 +54,7 @@ struct source_class {
      * Without it, produce sets worker->raw. NULL when out of memory. */
     const int64_t *(*fetch)(struct worker *worker, size_t column, int64_t *room);
     size_t local_size;
-    void (*release)(void *local); /* optional */
+    void (*release)(void *local);   /* optional */
     void (*close)(struct run *run); /* optional; also called if open failed */
 
     /* For sources that can skip chunks: a bit for each column that lies in a chunk's time range,
@@ -88,9 +88,9 @@ struct run {
     bool *wanted_tracks;
 
     size_t morsel_count;
-    bool is_serial; /* morsels must be taken in order, by worker 0 on the calling thread */
-    void *state;    /* the source's */
-    struct store rows;          /* for a source that makes all its rows when it opens */
+    bool is_serial;    /* morsels must be taken in order, by worker 0 on the calling thread */
+    void *state;       /* the source's */
+    struct store rows; /* for a source that makes all its rows when it opens */
     const struct store *stored; /* what stored_produce reads */
     size_t *stored_columns;     /* optional: for each of the source's columns, the store's */
 
@@ -135,6 +135,9 @@ void stored_open(struct run *run, const struct store *rows);
 bool stored_produce(struct worker *worker, size_t morsel);
 const int64_t *stored_fetch(struct worker *worker, size_t column, int64_t *room);
 #define STORED_CLASS(opener)                                                                       \
-    { .open = (opener), .produce = stored_produce, .fetch = stored_fetch, .local_size = sizeof(size_t) }
+    {                                                                                              \
+        .open = (opener), .produce = stored_produce, .fetch = stored_fetch,                        \
+        .local_size = sizeof(size_t)                                                               \
+    }
 
 #endif

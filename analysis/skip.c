@@ -18,7 +18,8 @@ static void narrow(struct run *run, int64_t earliest_ns, int64_t latest_ns) {
     run->latest_ns = min_int(run->latest_ns, latest_ns);
 }
 
-static void narrow_to_frames(struct run *run, const struct store *frames, int64_t low, int64_t high) {
+static void narrow_to_frames(struct run *run, const struct store *frames, int64_t low,
+                             int64_t high) {
     int64_t earliest_ns = INT64_MAX, latest_ns = INT64_MIN;
     for (size_t row = 0; row < frames->rows; row++) {
         int64_t number = store_column(frames, FRAMES_NUMBER)[row];
@@ -60,7 +61,8 @@ static bool read_track_filter(struct run *run, size_t filter, struct error *erro
         size_t column = (size_t)__builtin_ctzll(run->source->class->track_column);
         worker->raw[column] = tracks;
         const int64_t *passes = worker_evaluate(worker, filter, batch);
-        for (size_t i = 0; passes && i < batch; i++) run->wanted_tracks[first + i] &= passes[i] == 1;
+        for (size_t i = 0; passes && i < batch; i++)
+            run->wanted_tracks[first + i] &= passes[i] == 1;
         worker->raw[column] = NULL;
         if (!passes) return FAIL(error, "%s", worker->error.message);
     }
@@ -92,7 +94,8 @@ bool run_plan_skipping(struct run *run, struct error *error) {
 }
 
 bool run_wants(const struct run *run, uint32_t track, int64_t first_ns, int64_t last_ns) {
-    if (run->wanted_tracks && track < run->source->capture->tracks.rows && !run->wanted_tracks[track])
+    if (run->wanted_tracks && track < run->source->capture->tracks.rows &&
+        !run->wanted_tracks[track])
         return false;
     return last_ns >= run->earliest_ns && first_ns <= run->latest_ns &&
            (!run->periods || intervals_touch(run->periods, 0, first_ns, last_ns));

@@ -11,7 +11,7 @@ struct store {
     struct store_column {
         struct buffer words;
         bool is_loose; /* it may be given loose strings, whose text it then copies */
-    } *columns;
+    } * columns;
     struct arena text;
 };
 

@@ -9,7 +9,8 @@ void stored_open(struct run *run, const struct store *rows) {
 }
 
 bool stored_produce(struct worker *worker, size_t morsel) {
-    size_t *row = worker->local, end = min_size((morsel + 1) * MORSEL_ROWS, worker->run->stored->rows);
+    size_t *row = worker->local,
+           end = min_size((morsel + 1) * MORSEL_ROWS, worker->run->stored->rows);
     for (*row = morsel * MORSEL_ROWS; *row < end; *row += BATCH_ROWS)
         if (!worker_emit(worker, min_size(end - *row, BATCH_ROWS))) return false;
     return true;

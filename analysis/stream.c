@@ -10,10 +10,11 @@ bool stream_open_store(const struct stream *stream, struct store *store) {
     return true;
 }
 
-bool stream_open(struct stream *stream, const struct table *table, const struct expr *const *outputs,
-                 size_t count, struct error *error) {
+bool stream_open(struct stream *stream, const struct table *table,
+                 const struct expr *const *outputs, size_t count, struct error *error) {
     const struct expr *columns[MAX_COLUMNS];
-    for (size_t i = 0; !outputs && i < table->column_count; i++) columns[i] = table->columns[i].expr;
+    for (size_t i = 0; !outputs && i < table->column_count; i++)
+        columns[i] = table->columns[i].expr;
     *stream = (struct stream){.run = run_open(table, outputs ? outputs : columns,
                                               outputs ? count : table->column_count, error)};
     return stream->run != NULL;

@@ -14,8 +14,8 @@ struct stream {
 };
 
 /* With NULL `outputs`, the table's columns. A zeroed stream, or one that failed, may be closed. */
-bool stream_open(struct stream *stream, const struct table *table, const struct expr *const *outputs,
-                 size_t count, struct error *error);
+bool stream_open(struct stream *stream, const struct table *table,
+                 const struct expr *const *outputs, size_t count, struct error *error);
 
 /* Sets `piece` to the next rows, valid until the next call, or to NULL at the end. */
 bool stream_next(struct stream *stream, const struct store **piece, struct error *error);

@@ -61,7 +61,8 @@ struct table *table_finish(struct table *table, bool is_made) {
 
 static bool nest(struct table *table, unsigned below, struct error *error) {
     if (below >= table->nesting) table->nesting = below + 1;
-    return table->nesting <= MAX_NESTING || FAIL(error, "the query has more than %d stages", MAX_NESTING);
+    return table->nesting <= MAX_NESTING ||
+           FAIL(error, "the query has more than %d stages", MAX_NESTING);
 }
 
 bool table_use(struct table *table, struct table *other, struct error *error) {
@@ -86,8 +87,9 @@ bool table_set_columns(struct table *table, const struct column *columns, size_t
         if (!columns[i].expr) return false;
         for (size_t earlier = 0; earlier < i; earlier++)
             if (!strcmp(columns[i].name, columns[earlier].name))
-                return FAIL(error, "two columns are named '%s': give one another name, as in "
-                                   "\"other = ...\"",
+                return FAIL(error,
+                            "two columns are named '%s': give one another name, as in "
+                            "\"other = ...\"",
                             columns[i].name);
     }
     table->columns = arena_copy(&table->arena, columns, count * sizeof *columns);
@@ -107,7 +109,8 @@ bool table_put_column(struct table *table, const char *name, const struct expr *
     size_t at = 0;
     while (at < table->column_count && strcmp(table->columns[at].name, name) != 0) at++;
     if (at == MAX_COLUMNS) return FAIL(error, "a table can have at most %d columns", MAX_COLUMNS);
-    struct column *columns = lengthened(table, table->columns, table->column_count, sizeof *columns);
+    struct column *columns =
+        lengthened(table, table->columns, table->column_count, sizeof *columns);
     if (!columns) return FAIL_MEMORY(error);
     columns[at] = (struct column){name, expr, false};
     table->columns = columns;

@@ -33,7 +33,8 @@ struct table {
     size_t column_count;
 };
 
-/* Every function that makes a table returns it with one reference, or NULL after setting `error`. */
+/* Every function that makes a table returns it with one reference, or NULL after setting `error`.
+ */
 
 /* A table of `capture` with no source or columns yet. */
 struct table *table_new(struct capture *capture, struct error *error);

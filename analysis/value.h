@@ -45,7 +45,8 @@ static inline bool unit_is(const char *unit, const char *other) {
     return unit == other || (unit && other && !strcmp(unit, other));
 }
 
-/* An unsigned word that orders numbers and booleans as they compare. NIL gives 0, nothing else does. */
+/* An unsigned word that orders numbers and booleans as they compare. NIL gives 0, nothing else
+ * does. */
 static inline uint64_t order_key(int64_t word, enum type type) {
     if (type == TYPE_FLOAT && word < 0 && word != NIL) return ~(uint64_t)word;
     return (uint64_t)word ^ (uint64_t)NIL;

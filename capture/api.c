@@ -199,8 +199,9 @@ uint32_t prof_gpu_queue(const char *api, const char *device, const char *name, d
         return 0;
     }
     const struct client *client = any_client();
-    struct log_entry entry = {
-        .kind = LOG_QUEUE, .bits = bits, .rate = (int64_t)(ns_per_tick * 2 * CLOCK_RATE_ONE + 1) / 2};
+    struct log_entry entry = {.kind = LOG_QUEUE,
+                              .bits = bits,
+                              .rate = (int64_t)(ns_per_tick * 2 * CLOCK_RATE_ONE + 1) / 2};
     const char *strings[] = {api, device, name};
     return client ? client->define(entry, strings, COUNT_OF(strings)) : 0;
 }

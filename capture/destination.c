@@ -75,8 +75,9 @@ int destination_open(const struct destination *destination, struct capture_file 
     int failure = EEXIST;
     bool was_busy = false;
     for (unsigned attempt = destination->is_descendant; attempt < MOST_ATTEMPTS; attempt++) {
-        failure = name_file(path, destination->pattern, attempt) ? file_open(file, path, attempt > 0)
-                                                                 : ENAMETOOLONG;
+        failure = name_file(path, destination->pattern, attempt)
+                      ? file_open(file, path, attempt > 0)
+                      : ENAMETOOLONG;
         if (failure != EEXIST && failure != EBUSY) break;
         was_busy |= failure == EBUSY;
     }

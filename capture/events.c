@@ -31,7 +31,8 @@ static bool reserve(struct thread *thread, uint32_t slots, enum priority priorit
     return has_room;
 }
 
-static bool put_text(struct thread *thread, struct span text, size_t offset, enum priority priority) {
+static bool put_text(struct thread *thread, struct span text, size_t offset,
+                     enum priority priority) {
     bool sent = producer_put_text(&thread->producer, text, offset, priority);
     guard_inline_path(thread);
     return sent;
@@ -84,7 +85,8 @@ static void spill(struct thread *thread) {
     uint64_t open = prof_thread_abi1.open, kept_mask = (UINT64_C(1) << KEPT_BITS) - 1;
     if (!(open >> 63)) return;
     uint32_t outer = (uint32_t)(open >> KEPT_BITS);
-    if (thread->spill_count < COUNT_OF(thread->spilled)) thread->spilled[thread->spill_count] = outer;
+    if (thread->spill_count < COUNT_OF(thread->spilled))
+        thread->spilled[thread->spill_count] = outer;
     thread->spill_count++;
     thread->producer.deep_ends += (uint32_t)__builtin_popcount(outer);
     prof_thread_abi1.open = (open & kept_mask) | (kept_mask + 1);
@@ -190,7 +192,8 @@ static void record_gpu_pair(uint32_t queue, uint64_t ticks, int64_t monotonic_ns
     struct thread *thread = thread_current();
     uint64_t words[] = {ticks, (uint64_t)monotonic_ns};
     if (thread && reserve(thread, 2, PRIORITY_ZONE))
-        producer_put(&thread->producer, record_header(RECORD_GPU_PAIR, queue), 0, words, sizeof words);
+        producer_put(&thread->producer, record_header(RECORD_GPU_PAIR, queue), 0, words,
+                     sizeof words);
 }
 
 static prof_gpu_range record_gpu_range(uint32_t queue, struct span name, unsigned kind,

@@ -16,7 +16,8 @@ struct mapping mapping_view(void *base, uint64_t buffer_bytes) {
     struct mapping mapping = {.header = base,
                               .block_slots = slots_for(block_bytes),
                               .block_count = (uint32_t)(buffer_bytes / block_bytes)};
-    /* An idle thread keeps its block. A quarter must stay in circulation, or `wait` would never end. */
+    /* An idle thread keeps its block. A quarter must stay in circulation, or `wait` would never
+     * end. */
     mapping.ring_count = (uint32_t)min_size(mapping.block_count / 4 * 3, MOST_RINGS);
 
     uintptr_t at = (uintptr_t)base + page_up(sizeof *mapping.header);

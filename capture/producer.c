@@ -110,8 +110,8 @@ static bool move_to_new_block(struct producer *producer) {
     }
     jump(producer, block);
     int64_t duration_ns = platform_monotonic_ns() - start_ns;
-    producer_put(producer, event_header(STREAM_STALLS, ANONYMOUS_SITE),
-                 ticks, &duration_ns, sizeof duration_ns);
+    producer_put(producer, event_header(STREAM_STALLS, ANONYMOUS_SITE), ticks, &duration_ns,
+                 sizeof duration_ns);
     return true;
 }
 

@@ -49,8 +49,9 @@
 
 /* Report a block after acquiring it and before releasing it. NULL is ignored. */
 #define PROF_ALLOC(pointer, size)                                                                  \
-    PROF_AT_(PROF_CHANNEL, "",                                                                     \
-             prof_memory_(gate_, &site_, PROF_RECORD_ALLOC_, (uintptr_t)(pointer), (uint64_t)(size)))
+    PROF_AT_(                                                                                      \
+        PROF_CHANNEL, "",                                                                          \
+        prof_memory_(gate_, &site_, PROF_RECORD_ALLOC_, (uintptr_t)(pointer), (uint64_t)(size)))
 #define PROF_FREE(pointer)                                                                         \
     PROF_AT_(PROF_CHANNEL, "",                                                                     \
              prof_memory_(gate_, &site_, PROF_RECORD_FREE_, (uintptr_t)(pointer), 0))
@@ -144,7 +145,8 @@ PROF_API_(void, prof_gpu_resolve, (prof_gpu_range range, uint64_t start_ticks,
                                    uint64_t finish_ticks), return)
 // clang-format on
 
-/* ---- What follows is how the macros work. Names that end in _ or _abi1 are not for programs. ---- */
+/* ---- What follows is how the macros work. Names that end in _ or _abi1 are not for programs. ----
+ */
 
 #define PROF_PASTE_(a, b) a##b
 #define PROF_JOIN_(a, b) PROF_PASTE_(a, b)
@@ -189,8 +191,8 @@ enum { PROF_RECORD_ALLOC_ = 1, PROF_RECORD_FREE_ };
 struct prof_thread_ {
     uint32_t gate;     /* what the gate must read for the rest to hold */
     uint32_t position; /* the next slot */
-    uint32_t limit;    /* below it there is room for two slots, and for the end of every open zone */
-    uint64_t open;     /* a leading 1, then a bit for each open begin: whether it was recorded */
+    uint32_t limit; /* below it there is room for two slots, and for the end of every open zone */
+    uint64_t open;  /* a leading 1, then a bit for each open begin: whether it was recorded */
     struct prof_slot_ *slots;
     uint32_t *head;
 };
@@ -231,9 +233,8 @@ void prof_message_abi1(struct prof_site_ *site, const char *text);
     PROF_GUARD_(scope) = prof_enter_(&(site))
 #define PROF_NAMED_SCOPE_(text, site, scope)                                                       \
     PROF_SITE_(site, PROF_CHANNEL, "");                                                            \
-    PROF_GUARD_(scope) = PROF_FAST_(prof_gate_() == PROF_DORMANT_)                                 \
-                             ? 0                                                                   \
-                             : (prof_begin_abi1(&(site), text), 1)
+    PROF_GUARD_(scope) =                                                                           \
+        PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0 : (prof_begin_abi1(&(site), text), 1)
 
 PROF_INLINE_ uint32_t prof_gate_(void) {
     return __atomic_load_n(__atomic_load_n(&prof_gate_abi1, __ATOMIC_RELAXED), __ATOMIC_RELAXED);

@@ -91,7 +91,8 @@ static void note_signal(struct session *session, const struct caught_signal *cau
     note->tid = platform_tid();
     note->has_address = caught->has_address;
     note->address = caught->address;
-    note->ticks = session->settings.source == SOURCE_COUNTER ? prof_ticks_() : platform_monotonic_ns();
+    note->ticks =
+        session->settings.source == SOURCE_COUNTER ? prof_ticks_() : platform_monotonic_ns();
     atomic_store(&note->state, 2);
 }
 
@@ -291,7 +292,8 @@ bool session_is_inherited(const struct session *session) {
 void session_check_writer(struct session *session) {
     uint32_t number = session->number;
     if (atomic_load(&session->mapping.header->abandoned) &&
-        atomic_compare_exchange_strong(&page->gate, &number, PROF_DORMANT_) && session->has_recorder)
+        atomic_compare_exchange_strong(&page->gate, &number, PROF_DORMANT_) &&
+        session->has_recorder)
         platform_warn("`proflua record` has ended: process %d is no longer recorded", session->pid);
 }
 

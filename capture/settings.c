@@ -19,14 +19,15 @@ static bool parse_size(const char *text, double *bytes) {
     static const struct {
         const char *suffix;
         double bytes;
-    } units[] = {{"", 1},     {"B", 1},      {"K", 0x1p10}, {"KiB", 0x1p10},
-                 {"kB", 1e3}, {"M", 0x1p20}, {"MiB", 0x1p20}, {"MB", 1e6},
+    } units[] = {{"", 1},       {"B", 1},        {"K", 0x1p10},   {"KiB", 0x1p10},
+                 {"kB", 1e3},   {"M", 0x1p20},   {"MiB", 0x1p20}, {"MB", 1e6},
                  {"G", 0x1p30}, {"GiB", 0x1p30}, {"GB", 1e9}};
     if (*text < '0' || *text > '9') return false;
     double number = 0, divisor = 1;
     for (; *text >= '0' && *text <= '9'; text++) number = number * 10 + (*text - '0');
     if (*text == '.')
-        for (text++; *text >= '0' && *text <= '9'; text++) number += (*text - '0') / (divisor *= 10);
+        for (text++; *text >= '0' && *text <= '9'; text++)
+            number += (*text - '0') / (divisor *= 10);
     text += *text == ' ';
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         *bytes = number * units[i].bytes;
@@ -46,7 +47,8 @@ static uint64_t read_buffer(void) {
     if (bytes >= (double)LEAST_BUFFER_BYTES && bytes <= (double)MOST_BUFFER_BYTES)
         return (uint64_t)bytes;
     bool is_small = bytes < (double)LEAST_BUFFER_BYTES;
-    platform_warn("PROFLUA_BUFFER=%s is out of range: using %s", text, is_small ? "64KiB" : "16GiB");
+    platform_warn("PROFLUA_BUFFER=%s is out of range: using %s", text,
+                  is_small ? "64KiB" : "16GiB");
     return is_small ? LEAST_BUFFER_BYTES : MOST_BUFFER_BYTES;
 }
 

@@ -12,7 +12,8 @@ struct settings {
 
 struct settings settings_read(void);
 
-/* A variable's value; NULL if it is unset or empty, or if the program runs with raised privileges. */
+/* A variable's value; NULL if it is unset or empty, or if the program runs with raised privileges.
+ */
 const char *settings_variable(const char *name);
 
 #endif

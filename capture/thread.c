@@ -100,7 +100,8 @@ static struct thread *attach(void) {
     update_name(thread);
     producer_open(producer);
     prof_thread_abi1.open = 1;
-    /* The inline path reads the counter. With any other clock, give it a gate that never matches. */
+    /* The inline path reads the counter. With any other clock, give it a gate that never matches.
+     */
     prof_thread_abi1.gate = producer->source == SOURCE_COUNTER ? session->number : PROF_DORMANT_;
     return thread;
 }

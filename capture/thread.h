@@ -10,7 +10,8 @@ enum { SPILL_BITS = 32 };
 struct thread {
     struct session *session;
     uint32_t gate;
-    uint64_t lost_depth; /* while a dropped zone is open, its depth + 1: what it holds is dropped too */
+    uint64_t
+        lost_depth; /* while a dropped zone is open, its depth + 1: what it holds is dropped too */
     uint64_t spill_count;
     struct producer producer;
     uint32_t spilled[MAX_ZONE_DEPTH / SPILL_BITS]; /* deeper begins are never recorded */

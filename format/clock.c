@@ -74,7 +74,8 @@ bool calibrator_steer(struct calibrator *calibrator, int64_t ticks, int64_t ns) 
     int64_t interval_ns = wrapping_subtract(ns, calibrator->pair.ns);
     if (interval <= 0 || interval_ns < SHORTEST_INTERVAL_NS) return true;
 
-    /* A rate far from the nominal one means that a clock paused or jumped: no guide to the future. */
+    /* A rate far from the nominal one means that a clock paused or jumped: no guide to the future.
+     */
     int64_t rate = clock_rate(interval, interval_ns), nominal = calibrator->nominal_rate;
     if (llabs(rate - nominal) > nominal / 8) rate = calibrator->pair.rate;
     struct segment reading = calibrator->pair = (struct segment){ticks, ns, rate};
@@ -86,7 +87,8 @@ bool calibrator_steer(struct calibrator *calibrator, int64_t ticks, int64_t ns) 
     struct segment straight = {max_int(ticks, wrapping_add(bend.ticks, interval / 2 + 1)), 0, rate};
     int64_t length = wrapping_subtract(straight.ticks, bend.ticks);
     if (length <= 0) return true;
-    bend.rate = clock_rate(length, wrapping_subtract(segment_ns(&reading, straight.ticks), bend.ns));
+    bend.rate =
+        clock_rate(length, wrapping_subtract(segment_ns(&reading, straight.ticks), bend.ns));
     bend.rate = max_int(bend.rate, rate / 2 + 1);
     straight.ns = segment_ns(&bend, straight.ticks);
     calibrator->frontier = straight.ticks;

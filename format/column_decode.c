@@ -28,11 +28,11 @@ static const char *check_sizes(const struct column_header *header) {
     if (header->flags & ~(COLUMN_LZ4 | COLUMN_DELTA | COLUMN_ZIGZAG) || !header->encoding ||
         header->encoding > ENCODING_TEXT)
         return "a column has an encoding that this version does not know";
-    bool fits = header->width <= 8 && header->count <= MAX_CHUNK_VALUES &&
-                header->raw_size <= MAX_CHUNK_BYTES &&
-                (header->flags & COLUMN_LZ4
-                     ? header->raw_size / BEST_LZ4_RATIO <= header->stored_size
-                     : header->raw_size == header->stored_size);
+    bool fits =
+        header->width <= 8 && header->count <= MAX_CHUNK_VALUES &&
+        header->raw_size <= MAX_CHUNK_BYTES &&
+        (header->flags & COLUMN_LZ4 ? header->raw_size / BEST_LZ4_RATIO <= header->stored_size
+                                    : header->raw_size == header->stored_size);
     if (header->encoding == ENCODING_PLANES) fits &= header->raw_size == planes;
     if (header->encoding == ENCODING_TEXT) fits &= header->raw_size >= planes;
     if (header->encoding == ENCODING_CODES)
@@ -60,7 +60,8 @@ const char *column_open(struct column_cursor *cursor, const struct column_header
     if (header->encoding == ENCODING_CODES) {
         cursor->wide_count = (header->raw_size - header->count) / header->width;
         cursor->wide_done = NO_CODE;
-        for (size_t code = 0; code < NO_CODE; code++) cursor->table[code] = wide_value(cursor, code);
+        for (size_t code = 0; code < NO_CODE; code++)
+            cursor->table[code] = wide_value(cursor, code);
     }
     return NULL;
 }
@@ -77,7 +78,8 @@ static ALWAYS_INLINE void read_codes(struct column_cursor *cursor, uint64_t *res
     uint64_t sum = cursor->previous;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = LIKELY(codes[i] != NO_CODE) ? cursor->table[codes[i]] : next_uncoded(cursor);
+        uint64_t value =
+            LIKELY(codes[i] != NO_CODE) ? cursor->table[codes[i]] : next_uncoded(cursor);
         out[i] = delta ? sum += value : value;
     }
     cursor->previous = sum;

@@ -39,7 +39,8 @@ static bool copy(gzFile from, int to, const char *path, struct error *error) {
     while ((size = gzread(from, piece, sizeof piece)) > 0) {
         int failure = input_write(to, piece, (size_t)size);
         if (failure)
-            return FAIL(error, "%s: can't copy it to a temporary file: %s", path, strerror(failure));
+            return FAIL(error, "%s: can't copy it to a temporary file: %s", path,
+                        strerror(failure));
     }
     if (!size) return true;
     int code;

@@ -21,7 +21,8 @@ static inline uint64_t map_get(const struct map *map, uint64_t key) {
             return map->entries[at].value;
 }
 
-/* For keys that are hashes of something larger: the key to try when another thing holds this one. */
+/* For keys that are hashes of something larger: the key to try when another thing holds this one.
+ */
 static inline uint64_t map_next_key(uint64_t key) {
     return key + 1;
 }

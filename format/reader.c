@@ -28,7 +28,8 @@ struct binding reader_binding(const struct reader *reader, const struct chunk_en
     return described ? bindings[entry->file_stream] : schema_default_binding(entry->file_stream);
 }
 
-static void note_damage(struct reader *reader, uint64_t offset, uint64_t length, const char *cause) {
+static void note_damage(struct reader *reader, uint64_t offset, uint64_t length,
+                        const char *cause) {
     buffer_append(&reader->damage, &(struct damage){offset, length, cause}, sizeof(struct damage));
 }
 
@@ -48,8 +49,7 @@ static bool read_chunk_header(const struct reader *reader, uint64_t offset,
 static bool read_file_header(struct reader *reader, const char *name, struct error *error) {
     struct file_header *header = &reader->header;
     size_t have = min_size(reader->size, sizeof *header);
-    if (!have)
-        return FAIL(error, "%s: the file is empty: nothing was recorded into it", name);
+    if (!have) return FAIL(error, "%s: the file is empty: nothing was recorded into it", name);
     if (!reader_read(reader, 0, header, have)) return FAIL(error, "%s: %s", name, strerror(errno));
     bool has_magic = !memcmp(header->magic, FILE_MAGIC, min_size(have, sizeof header->magic));
     if (is_packet_capture(header->magic))
@@ -71,10 +71,11 @@ static bool read_file_header(struct reader *reader, const char *name, struct err
         }
     }
     if (header->major > FORMAT_MAJOR)
-        return FAIL(error,
-                    "%s: the capture has format version %u.%u, and this proflua reads up to version "
-                    "%u: it needs a newer proflua",
-                    name, header->major, header->minor, FORMAT_MAJOR);
+        return FAIL(
+            error,
+            "%s: the capture has format version %u.%u, and this proflua reads up to version "
+            "%u: it needs a newer proflua",
+            name, header->major, header->minor, FORMAT_MAJOR);
     if (header->size < sizeof *header) header->size = sizeof *header;
     return true;
 }

@@ -19,10 +19,10 @@ bool rows_encode(const struct rows *rows, const struct schema *schema, size_t fi
         const struct field *field = &schema->fields[column];
         const struct buffer *list = &rows->lists[field->list];
         if (list->failed || rows->text.failed) return false;
-        struct column_cells cells = {
-            .count = field->list ? rows_count(rows, schema, field->list) : count,
-            .stride = list_width(schema, field->list),
-            .text = rows->text.bytes};
+        struct column_cells cells = {.count = field->list ? rows_count(rows, schema, field->list)
+                                                          : count,
+                                     .stride = list_width(schema, field->list),
+                                     .text = rows->text.bytes};
         if (!cells.count) continue;
         cells.first = BUFFER_ITEMS(list, uint64_t) + position[field->list]++;
         if (!field->list) cells.first += first * cells.stride;

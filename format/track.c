@@ -41,7 +41,8 @@ static struct span name_of(const struct track *track, const struct open_zone *zo
 
 static void list_notes(struct track *track, const struct open_zone *zone) {
     struct rows *rows = &track->zones;
-    struct span text = {buffer_span(&track->open_text).bytes + zone->text_offset + zone->name_length,
+    struct span text = {buffer_span(&track->open_text).bytes + zone->text_offset +
+                            zone->name_length,
                         zone->text_length};
     ROWS_ADD(rows, LIST_NOTES, zone->ordinal, zone->notes, rows_text(rows, name_of(track, zone)),
              rows_text(rows, text), (uint64_t)zone->value);
@@ -210,7 +211,8 @@ static uint64_t list_open_zones(struct track *track, struct event_rows *events) 
         const struct open_zone *zone = zone_at(track, known);
         ROWS_ADD(rows, LIST_ZONES, known ? listed[known - 1].number : 0, zone->site, zone->ordinal,
                  rows_text(rows, name_of(track, zone)));
-        listed[known] = (struct listed_zone){zone->ordinal, rows->lists[LIST_ZONES].size / ROW_BYTES};
+        listed[known] =
+            (struct listed_zone){zone->ordinal, rows->lists[LIST_ZONES].size / ROW_BYTES};
     }
     return depth ? listed[depth - 1].number : 0;
 }

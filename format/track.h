@@ -73,7 +73,8 @@ void track_value(struct track *track, int64_t value);
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
                  const struct event_value *values);
 
-/* Writes everything taken so far, and frees each stream's memory if it is more than `keep_bytes`. */
+/* Writes everything taken so far, and frees each stream's memory if it is more than `keep_bytes`.
+ */
 void track_flush(struct track *track, size_t keep_bytes);
 
 void track_free(struct track *track);

@@ -27,9 +27,9 @@ static void end_chunk(struct writer *writer, struct chunk_header header) {
     header.checksum = chunk_header_checksum(&header);
     memcpy(writer->chunk.bytes, &header, sizeof header);
     if (header.kind < CHUNK_INDEX)
-        ROWS_ADD(&writer->index, LIST_ROWS, writer->offset, header.kind, header.flags, header.stream,
-                 header.length, header.rows, header.track, header.clock, (uint64_t)header.first_ns,
-                 (uint64_t)header.last_ns);
+        ROWS_ADD(&writer->index, LIST_ROWS, writer->offset, header.kind, header.flags,
+                 header.stream, header.length, header.rows, header.track, header.clock,
+                 (uint64_t)header.first_ns, (uint64_t)header.last_ns);
     emit(writer, writer->chunk.bytes, writer->chunk.size);
 }
 

@@ -9,13 +9,16 @@
 
 #define WARNING_HANDLER "proflua.on_warning"
 
-/* Pushes the file and the line of the innermost function that isn't ours; false if there is none. */
+/* Pushes the file and the line of the innermost function that isn't ours; false if there is none.
+ */
 static bool push_place(lua_State *lua) {
     lua_Debug frame;
     for (int level = 0; lua_getstack(lua, level, &frame); level++) {
         lua_getinfo(lua, "Sl", &frame);
-        if (frame.currentline < 0 || !strncmp(frame.source, RUNTIME_CHUNK, strlen(RUNTIME_CHUNK))) continue;
-        lua_pushfstring(lua, "%s:%d", frame.source[0] == '@' ? frame.source + 1 : frame.short_src, frame.currentline);
+        if (frame.currentline < 0 || !strncmp(frame.source, RUNTIME_CHUNK, strlen(RUNTIME_CHUNK)))
+            continue;
+        lua_pushfstring(lua, "%s:%d", frame.source[0] == '@' ? frame.source + 1 : frame.short_src,
+                        frame.currentline);
         return true;
     }
     return false;
@@ -103,9 +106,9 @@ static int core_set_jobs(lua_State *lua) {
 }
 
 void bind_basics(lua_State *lua) {
-    static const luaL_Reg functions[] = {{"fail", core_fail},       {"place", core_place},
-                                         {"on_warning", core_on_warning}, {"suggest", core_suggest},
-                                         {"set_jobs", core_set_jobs}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"fail", core_fail},       {"place", core_place},       {"on_warning", core_on_warning},
+        {"suggest", core_suggest}, {"set_jobs", core_set_jobs}, {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
     lua_pushliteral(lua, PROFLUA_VERSION);
     lua_setfield(lua, -2, "version");

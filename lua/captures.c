@@ -115,8 +115,10 @@ static int push_info(lua_State *lua, const struct capture *capture) {
     set_integer(lua, "lost", capture->lost_count);
     if (capture->processes.rows > 1) {
         const struct store *processes = &capture->processes;
-        set_value(lua, "program", (struct value){TYPE_STRING, NULL, store_column(processes, PROCESSES_NAME)[1]});
-        set_value(lua, "command", (struct value){TYPE_STRING, NULL, store_column(processes, PROCESSES_COMMAND)[1]});
+        set_value(lua, "program",
+                  (struct value){TYPE_STRING, NULL, store_column(processes, PROCESSES_NAME)[1]});
+        set_value(lua, "command",
+                  (struct value){TYPE_STRING, NULL, store_column(processes, PROCESSES_COMMAND)[1]});
         set_integer(lua, "pid", store_column(processes, PROCESSES_PID)[1]);
     }
     set_header_fields(lua, &capture->reader.header);
@@ -157,9 +159,16 @@ static int is_capture(lua_State *lua) {
 
 void bind_captures(lua_State *lua) {
     define_type(lua, CAPTURE_TYPE,
-                (const luaL_Reg[]){{"__index", index_capture}, {"__close", close_capture}, {"__gc", free_capture},
-                                   {"__tostring", capture_to_string}, {NULL, NULL}});
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"open", open_capture}, {"verify", verify}, {"is_capture", is_capture}, {NULL, NULL}}, 0);
+                (const luaL_Reg[]){{"__index", index_capture},
+                                   {"__close", close_capture},
+                                   {"__gc", free_capture},
+                                   {"__tostring", capture_to_string},
+                                   {NULL, NULL}});
+    luaL_setfuncs(
+        lua,
+        (const luaL_Reg[]){
+            {"open", open_capture}, {"verify", verify}, {"is_capture", is_capture}, {NULL, NULL}},
+        0);
     lua_newtable(lua);
     for (size_t i = 0; catalog_name(i); i++) {
         lua_pushstring(lua, catalog_name(i));

@@ -42,7 +42,8 @@ static unsigned char complete(EditLine *line, int key) {
     lua_pushlightuserdata(lua, (void *)el_line(line));
     unsigned char result = CC_ERROR;
     if (lua_pcall(lua, 2, 2, 0) == LUA_OK) {
-        if (lua_type(lua, -2) == LUA_TSTRING && !el_insertstr(line, lua_tostring(lua, -2))) result = CC_REFRESH;
+        if (lua_type(lua, -2) == LUA_TSTRING && !el_insertstr(line, lua_tostring(lua, -2)))
+            result = CC_REFRESH;
         if (lua_type(lua, -1) == LUA_TSTRING) {
             printf("\n%s\n", lua_tostring(lua, -1));
             result = CC_REDISPLAY;
@@ -69,16 +70,22 @@ static int open_editor(lua_State *lua) {
     el_set(editor->line, EL_PROMPT, give_prompt);
     el_set(editor->line, EL_HIST, history, editor->history);
     el_set(editor->line, EL_ADDFN, "complete", "Complete a name", complete);
-    static const char *const keys[][2] = {{"^I", "complete"},           {"^R", "em-inc-search-prev"},
-                                          {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
-                                          {"\\e[1;5C", "em-next-word"},  {"\\e[1;5D", "ed-prev-word"},
-                                          {"\\e[1~", "ed-move-to-beg"},  {"\\e[4~", "ed-move-to-end"}};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) el_set(editor->line, EL_BIND, keys[i][0], keys[i][1], NULL);
+    static const char *const keys[][2] = {{"^I", "complete"},
+                                          {"^R", "em-inc-search-prev"},
+                                          {"^W", "ed-delete-prev-word"},
+                                          {"\\e[3~", "ed-delete-next-char"},
+                                          {"\\e[1;5C", "em-next-word"},
+                                          {"\\e[1;5D", "ed-prev-word"},
+                                          {"\\e[1~", "ed-move-to-beg"},
+                                          {"\\e[4~", "ed-move-to-end"}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        el_set(editor->line, EL_BIND, keys[i][0], keys[i][1], NULL);
     el_source(editor->line, NULL);
     return 1;
 }
 
-/* Takes the editor, a prompt and the completer. Gives a line; false after Ctrl-C; nil at the end. */
+/* Takes the editor, a prompt and the completer. Gives a line; false after Ctrl-C; nil at the end.
+ */
 static int read_line(lua_State *lua) {
     struct editor *editor = luaL_checkudata(lua, 1, EDITOR_TYPE);
     editor->prompt = luaL_checkstring(lua, 2);
@@ -114,5 +121,10 @@ static int close_editor(lua_State *lua) {
 
 void bind_line_editor(lua_State *lua) {
     define_type(lua, EDITOR_TYPE, (const luaL_Reg[]){{"__gc", close_editor}, {NULL, NULL}});
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"open_editor", open_editor}, {"read_line", read_line}, {"remember_line", remember_line}, {NULL, NULL}}, 0);
+    luaL_setfuncs(lua,
+                  (const luaL_Reg[]){{"open_editor", open_editor},
+                                     {"read_line", read_line},
+                                     {"remember_line", remember_line},
+                                     {NULL, NULL}},
+                  0);
 }

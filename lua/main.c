@@ -1,4 +1,5 @@
-/* The executable: sets up Lua and the signals, and hands the command line to lua/runtime/main.lua. */
+/* The executable: sets up Lua and the signals, and hands the command line to lua/runtime/main.lua.
+ */
 #include "analysis/expr/text.h"
 #include "lua/binding.h"
 #include "lua/outfile.h"
@@ -63,19 +64,25 @@ static int call_interruptibly(lua_State *lua) {
 }
 
 static int run(lua_State *lua) {
-    static void (*const binders[])(lua_State *) = {bind_basics, bind_values,   bind_tables, bind_rows,   bind_captures,
-                                                   bind_sheets, bind_pictures, bind_system, bind_record, bind_line_editor};
+    static void (*const binders[])(lua_State *) = {
+        bind_basics, bind_values,   bind_tables, bind_rows,   bind_captures,
+        bind_sheets, bind_pictures, bind_system, bind_record, bind_line_editor};
     char **words = lua_touserdata(lua, 1);
     luaL_openlibs(lua);
     lua_newtable(lua);
     int core = lua_gettop(lua);
     for (size_t i = 0; i < COUNT_OF(binders); i++) binders[i](lua);
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"survive_interrupts", survive_interrupts}, {"call_interruptibly", call_interruptibly}, {NULL, NULL}}, 0);
+    luaL_setfuncs(lua,
+                  (const luaL_Reg[]){{"survive_interrupts", survive_interrupts},
+                                     {"call_interruptibly", call_interruptibly},
+                                     {NULL, NULL}},
+                  0);
 
     lua_getfield(lua, core, "files");
     lua_getfield(lua, -1, "lua/runtime/main.lua");
     struct span source = check_span(lua, -1);
-    if (luaL_loadbuffer(lua, source.bytes, source.length, RUNTIME_CHUNK "main") != LUA_OK) return lua_error(lua);
+    if (luaL_loadbuffer(lua, source.bytes, source.length, RUNTIME_CHUNK "main") != LUA_OK)
+        return lua_error(lua);
     lua_pushvalue(lua, core);
     lua_newtable(lua);
     for (lua_Integer i = 1; words[0] && words[i]; i++) {

@@ -30,7 +30,8 @@ static int call_match(lua_State *lua) {
     return 1;
 }
 
-static bool find(void *matcher, struct span text, struct span pattern, struct span *found, struct error *error) {
+static bool find(void *matcher, struct span text, struct span pattern, struct span *found,
+                 struct error *error) {
     lua_State *lua = matcher;
     lua_settop(lua, 1);
     lua_pushcfunction(lua, call_match);

@@ -1,4 +1,5 @@
-/* Keeps the list of unfinished files. Only the main thread changes it, and only it takes signals. */
+/* Keeps the list of unfinished files. Only the main thread changes it, and only it takes signals.
+ */
 #include "lua/outfile.h"
 
 #include "format/container.h"
@@ -38,15 +39,17 @@ bool outfile_open(struct outfile *file, const char *path, bool is_capture, struc
         return file->stream || FAIL(error, "%s: %s", path, strerror(errno));
     }
     if (exists && !is_capture && holds_capture(path))
-        return FAIL(error, "%s is a capture, and would be lost: choose another name for the output", path);
+        return FAIL(error, "%s is a capture, and would be lost: choose another name for the output",
+                    path);
     if (exists && access(path, W_OK)) return FAIL(error, "%s: %s", path, strerror(errno));
     /* A link's target is what gets replaced. */
-    if (!(exists && realpath(path, file->path)) && snprintf(file->path, sizeof file->path, "%s", path) >= PATH_MAX)
+    if (!(exists && realpath(path, file->path)) &&
+        snprintf(file->path, sizeof file->path, "%s", path) >= PATH_MAX)
         return FAIL(error, "%.200s: the path is too long", path);
     static unsigned count;
     const char *slash = strrchr(file->path, '/');
-    snprintf(file->temporary, sizeof file->temporary, "%.*s.proflua-%d-%u", slash ? (int)(slash + 1 - file->path) : 0,
-             file->path, getpid(), count++);
+    snprintf(file->temporary, sizeof file->temporary, "%.*s.proflua-%d-%u",
+             slash ? (int)(slash + 1 - file->path) : 0, file->path, getpid(), count++);
     file->next = unfinished;
     unfinished = file;
     if (!(file->stream = fopen(file->temporary, "w+xe"))) {

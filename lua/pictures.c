@@ -11,7 +11,8 @@ struct tree {
 };
 
 static bool descend(struct tree *tree, size_t *node, int64_t name) {
-    uint64_t key = (uint64_t)(*node + 1) << 32 | (uint64_t)name, found = map_get(&tree->children, key);
+    uint64_t key = (uint64_t)(*node + 1) << 32 | (uint64_t)name,
+             found = map_get(&tree->children, key);
     if (!found) {
         struct flame_node child = {label_from(string_text(name)), *node, 0};
         if (!buffer_append(&tree->nodes, &child, sizeof child)) return false;
@@ -24,7 +25,8 @@ static bool descend(struct tree *tree, size_t *node, int64_t name) {
 
 static bool add_path(struct tree *tree, int64_t root, int64_t path, double weight) {
     tree->names.size = 0;
-    if (path == NIL || path == EMPTY_PATH) path = path_intern(EMPTY_PATH, string_intern(span_of("(no zone)")));
+    if (path == NIL || path == EMPTY_PATH)
+        path = path_intern(EMPTY_PATH, string_intern(span_of("(no zone)")));
     for (; path > EMPTY_PATH; path = path_node(path)->parent)
         buffer_append(&tree->names, &(int64_t){path_node(path)->name}, sizeof path);
     if (root != NIL) buffer_append(&tree->names, &root, sizeof root);
@@ -42,7 +44,8 @@ static bool grow_tree(struct tree *tree, struct stream *stream, struct error *er
     while (stream_next(stream, &piece, error)) {
         if (!piece) return true;
         for (size_t row = 0; row < piece->rows; row++)
-            if (!add_path(tree, store_column(piece, 0)[row], store_column(piece, 1)[row], bits_float(store_column(piece, 2)[row])))
+            if (!add_path(tree, store_column(piece, 0)[row], store_column(piece, 1)[row],
+                          bits_float(store_column(piece, 2)[row])))
                 return FAIL_MEMORY(error);
     }
     return false;
@@ -54,16 +57,19 @@ static int write_flame(lua_State *lua) {
     struct table *table = check_table(lua, 1);
     FILE *out = check_file(lua, 2);
     enum picture_format format = (enum picture_format)luaL_checkoption(lua, 3, NULL, formats);
-    struct flame_options options = {label_from(check_span(lua, 4)), label_from(check_span(lua, 5)), luaL_optstring(lua, 6, NULL),
-                                    (int)max_int(min_int(luaL_optinteger(lua, 7, 0), INT32_MAX), -1)};
+    struct flame_options options = {
+        label_from(check_span(lua, 4)), label_from(check_span(lua, 5)),
+        luaL_optstring(lua, 6, NULL),
+        (int)max_int(min_int(luaL_optinteger(lua, 7, 0), INT32_MAX), -1)};
     struct stream *stream = push_stream(lua, table, "flame");
     lua_toclose(lua, -1);
     struct tree tree = {0};
     struct error error;
     bool done = grow_tree(&tree, stream, &error);
-    const char *problem = done ? flame_write(out, format, BUFFER_ITEMS(&tree.nodes, struct flame_node),
-                                             BUFFER_COUNT(&tree.nodes, struct flame_node), &options)
-                               : NULL;
+    const char *problem =
+        done ? flame_write(out, format, BUFFER_ITEMS(&tree.nodes, struct flame_node),
+                           BUFFER_COUNT(&tree.nodes, struct flame_node), &options)
+             : NULL;
     buffer_free(&tree.nodes);
     buffer_free(&tree.names);
     map_free(&tree.children);
@@ -84,5 +90,8 @@ static int path_column(lua_State *lua) {
 }
 
 void bind_pictures(lua_State *lua) {
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"write_flame", write_flame}, {"path_column", path_column}, {NULL, NULL}}, 0);
+    luaL_setfuncs(lua,
+                  (const luaL_Reg[]){
+                      {"write_flame", write_flame}, {"path_column", path_column}, {NULL, NULL}},
+                  0);
 }

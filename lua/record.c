@@ -32,7 +32,8 @@ static int record(lua_State *lua) {
         lua_setfield(lua, -2, "problem");
     }
     set_count(lua, "code", (uint64_t)(code ? code : WEXITSTATUS(result.wait_status)));
-    if (!code && WIFSIGNALED(result.wait_status)) set_count(lua, "signal", (uint64_t)WTERMSIG(result.wait_status));
+    if (!code && WIFSIGNALED(result.wait_status))
+        set_count(lua, "signal", (uint64_t)WTERMSIG(result.wait_status));
     set_count(lua, "processes", result.process_count);
     set_count(lua, "running", result.left_running);
     set_count(lua, "foreign", result.foreign_count);

@@ -110,12 +110,14 @@ static int collect(lua_State *lua) {
     return 1;
 }
 
-static int aggregate(lua_State *lua, struct span aggregates, int first_parameter, const char *verb) {
+static int aggregate(lua_State *lua, struct span aggregates, int first_parameter,
+                     const char *verb) {
     struct table *table = check_table(lua, 1);
     struct parameters parameters = check_parameters(lua, first_parameter, verb);
     struct table **result = push_table_handle(lua);
     struct error error;
-    check(lua, (*result = verb_group(table, span_of(""), aggregates, &parameters, &error)), verb, &error);
+    check(lua, (*result = verb_group(table, span_of(""), aggregates, &parameters, &error)), verb,
+          &error);
     struct cursor *cursor = (struct cursor *)push_stream(lua, *result, verb);
     lua_toclose(lua, -1);
     size_t count = advance(lua, cursor, verb) ? (*result)->column_count : 0;
@@ -131,7 +133,8 @@ static int value(lua_State *lua) {
 }
 
 static int count(lua_State *lua) {
-    if (lua_gettop(lua) > 1) fail(lua, "count takes no arguments: filter first, as in :where(...):count()");
+    if (lua_gettop(lua) > 1)
+        fail(lua, "count takes no arguments: filter first, as in :where(...):count()");
     return aggregate(lua, span_of("count()"), 2, "count");
 }
 
@@ -145,14 +148,21 @@ static int copy(lua_State *lua) {
     struct table **result = push_table_handle(lua);
     struct store rows;
     struct error error;
-    if (stream_collect(table, NULL, 0, SIZE_MAX, &rows, &error)) *result = table_of_data(&rows, columns, &error);
+    if (stream_collect(table, NULL, 0, SIZE_MAX, &rows, &error))
+        *result = table_of_data(&rows, columns, &error);
     store_free(&rows);
     check(lua, *result, NULL, &error);
     return 1;
 }
 
 void bind_rows(lua_State *lua) {
-    define_type(lua, CURSOR_TYPE, (const luaL_Reg[]){{"__gc", close_cursor}, {"__close", close_cursor}, {NULL, NULL}});
+    define_type(
+        lua, CURSOR_TYPE,
+        (const luaL_Reg[]){{"__gc", close_cursor}, {"__close", close_cursor}, {NULL, NULL}});
     luaL_setfuncs(lua, (const luaL_Reg[]){{"copy", copy}, {NULL, NULL}}, 0);
-    add_methods(lua, (const luaL_Reg[]){{"rows", rows}, {"collect", collect}, {"value", value}, {"count", count}, {NULL, NULL}});
+    add_methods(lua, (const luaL_Reg[]){{"rows", rows},
+                                        {"collect", collect},
+                                        {"value", value},
+                                        {"count", count},
+                                        {NULL, NULL}});
 }

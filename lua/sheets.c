@@ -22,8 +22,12 @@ static struct cell cell_of(const struct expr *column, int64_t word, struct buffe
     case TYPE_NIL: break;
     case TYPE_BOOLEAN: cell = (struct cell){CELL_BOOLEAN, NULL, .boolean = word}; break;
     case TYPE_INTEGER: cell = (struct cell){CELL_INTEGER, column->unit, .integer = word}; break;
-    case TYPE_FLOAT: cell = (struct cell){CELL_FLOAT, column->unit, .real = bits_float(word)}; break;
-    case TYPE_STRING: cell = (struct cell){CELL_TEXT, NULL, .text = label_from(string_text(word))}; break;
+    case TYPE_FLOAT:
+        cell = (struct cell){CELL_FLOAT, column->unit, .real = bits_float(word)};
+        break;
+    case TYPE_STRING:
+        cell = (struct cell){CELL_TEXT, NULL, .text = label_from(string_text(word))};
+        break;
     case TYPE_PATH: {
         size_t count = path_node(word)->length;
         struct label *items = buffer_scratch(names, count * sizeof *items);
@@ -45,17 +49,19 @@ static bool write_piece(struct sheet *sheet, const struct table *table, const st
                         struct sheet_room *room, struct error *error) {
     for (size_t row = 0; row < piece->rows; row++) {
         for (size_t i = 0; i < table->column_count; i++) {
-            room->cells[i] = cell_of(table->columns[i].expr, store_column(piece, i)[row], &room->names[i]);
+            room->cells[i] =
+                cell_of(table->columns[i].expr, store_column(piece, i)[row], &room->names[i]);
             if (room->names[i].failed) return FAIL_MEMORY(error);
         }
-        if (atomic_load_explicit(&engine_interrupted, memory_order_relaxed)) return FAIL(error, ERROR_INTERRUPTED);
+        if (atomic_load_explicit(&engine_interrupted, memory_order_relaxed))
+            return FAIL(error, ERROR_INTERRUPTED);
         if (!sheet_row(sheet, room->cells)) return FAIL(error, "can't write: %s", strerror(errno));
     }
     return true;
 }
 
-static bool write_rows(struct stream *stream, FILE *out, const struct sheet_style *style, struct sheet_room *room,
-                       struct error *error) {
+static bool write_rows(struct stream *stream, FILE *out, const struct sheet_style *style,
+                       struct sheet_room *room, struct error *error) {
     const struct table *table = stream->run->table;
     for (size_t i = 0; i < table->column_count; i++)
         room->columns[i] = (struct sheet_column){label_from(span_of(table->columns[i].name)),
@@ -65,7 +71,8 @@ static bool write_rows(struct stream *stream, FILE *out, const struct sheet_styl
     struct sheet *sheet = sheet_open(out, style, room->columns, table->column_count);
     if (!sheet) return FAIL_MEMORY(error);
     bool done = true;
-    while (done && piece) done = write_piece(sheet, table, piece, room, error) && stream_next(stream, &piece, error);
+    while (done && piece)
+        done = write_piece(sheet, table, piece, room, error) && stream_next(stream, &piece, error);
     for (size_t i = 0; i < table->column_count; i++) buffer_free(&room->names[i]);
     return sheet_close(sheet) ? done : done && FAIL(error, "can't write: %s", strerror(errno));
 }
@@ -77,8 +84,9 @@ static int write_table(lua_State *lua) {
     struct table *table = check_table(lua, 1);
     FILE *out = check_file(lua, 2);
     const char *verb = luaL_checkstring(lua, 4);
-    struct sheet_style style = {(enum sheet_format)luaL_checkoption(lua, 3, NULL, formats), (int)luaL_optinteger(lua, 5, 0),
-                                lua_toboolean(lua, 6), lua_toboolean(lua, 7)};
+    struct sheet_style style = {(enum sheet_format)luaL_checkoption(lua, 3, NULL, formats),
+                                (int)luaL_optinteger(lua, 5, 0), lua_toboolean(lua, 6),
+                                lua_toboolean(lua, 7)};
     struct sheet_room *room = push_scratch(lua, 1, sizeof *room);
     struct stream *stream = push_stream(lua, table, verb);
     lua_toclose(lua, -1);
@@ -103,13 +111,15 @@ static void escape_field(FILE *out, struct label text) {
 /* Takes the kind of escaping, and text; for JSON also a number. */
 static int escape(lua_State *lua) {
     static const char *const kinds[] = {"terminal", "xml", "markdown", "csv", "json", NULL};
-    static void (*const escapes[])(FILE *, struct label) = {escape_terminal, escape_xml, escape_markdown, escape_field, escape_json};
+    static void (*const escapes[])(FILE *, struct label) = {
+        escape_terminal, escape_xml, escape_markdown, escape_field, escape_json};
     static char *text; /* static, so that an error while pushing it leaks nothing */
     int kind = luaL_checkoption(lua, 1, NULL, kinds);
     struct cell number = {.kind = CELL_NIL};
     if (lua_type(lua, 2) == LUA_TNUMBER && escapes[kind] == escape_json)
-        number = lua_isinteger(lua, 2) ? (struct cell){CELL_INTEGER, NULL, .integer = lua_tointeger(lua, 2)}
-                                       : (struct cell){CELL_FLOAT, NULL, .real = lua_tonumber(lua, 2)};
+        number = lua_isinteger(lua, 2)
+                     ? (struct cell){CELL_INTEGER, NULL, .integer = lua_tointeger(lua, 2)}
+                     : (struct cell){CELL_FLOAT, NULL, .real = lua_tonumber(lua, 2)};
     struct span source = check_span(lua, 2);
     size_t length;
     free(text);
@@ -126,5 +136,10 @@ static int escape(lua_State *lua) {
 }
 
 void bind_sheets(lua_State *lua) {
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"write_table", write_table}, {"format", format_number}, {"escape", escape}, {NULL, NULL}}, 0);
+    luaL_setfuncs(lua,
+                  (const luaL_Reg[]){{"write_table", write_table},
+                                     {"format", format_number},
+                                     {"escape", escape},
+                                     {NULL, NULL}},
+                  0);
 }

@@ -64,8 +64,9 @@ static bool let_go(struct output *output) {
 static int commit_output(lua_State *lua) {
     struct output *output = luaL_checkudata(lua, 1, OUTPUT_TYPE);
     struct error error;
-    bool is_written = (let_go(output) || FAIL(&error, "%s: %s", output->file.path, strerror(errno))) &&
-                      (!output->file.stream || outfile_commit(&output->file, &error));
+    bool is_written =
+        (let_go(output) || FAIL(&error, "%s: %s", output->file.path, strerror(errno))) &&
+        (!output->file.stream || outfile_commit(&output->file, &error));
     outfile_discard(&output->file);
     check(lua, is_written, "can't write", &error);
     return 0;
@@ -124,12 +125,20 @@ static int flush_stdout(lua_State *lua) {
 }
 
 void bind_system(lua_State *lua) {
-    static const luaL_Reg functions[] = {{"open_output", open_output},       {"take_stdout", take_stdout},
-                                         {"commit_output", commit_output},   {"discard_output", discard_output},
-                                         {"path_kind", path_kind},           {"list_folder", list_folder},
-                                         {"terminal_width", terminal_width}, {"flush", flush_stdout},
+    static const luaL_Reg functions[] = {{"open_output", open_output},
+                                         {"take_stdout", take_stdout},
+                                         {"commit_output", commit_output},
+                                         {"discard_output", discard_output},
+                                         {"path_kind", path_kind},
+                                         {"list_folder", list_folder},
+                                         {"terminal_width", terminal_width},
+                                         {"flush", flush_stdout},
                                          {NULL, NULL}};
-    define_type(lua, OUTPUT_TYPE, (const luaL_Reg[]){{"__gc", discard_output}, {"__close", discard_output}, {NULL, NULL}});
-    define_type(lua, FOLDER_TYPE, (const luaL_Reg[]){{"__gc", close_folder}, {"__close", close_folder}, {NULL, NULL}});
+    define_type(
+        lua, OUTPUT_TYPE,
+        (const luaL_Reg[]){{"__gc", discard_output}, {"__close", discard_output}, {NULL, NULL}});
+    define_type(
+        lua, FOLDER_TYPE,
+        (const luaL_Reg[]){{"__gc", close_folder}, {"__close", close_folder}, {NULL, NULL}});
     luaL_setfuncs(lua, functions, 0);
 }

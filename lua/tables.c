@@ -36,10 +36,12 @@ struct span check_text(lua_State *lua, int index, const char *verb) {
         lua_pop(lua, 1);
         luaL_pushresult(&text);
         if (!lua_rawlen(lua, -1) && (lua_pushnil(lua), lua_next(lua, index)))
-            fail(lua, "%s: write columns in a string, as in \"calls = count(), own = sum(self)\"", verb);
+            fail(lua, "%s: write columns in a string, as in \"calls = count(), own = sum(self)\"",
+                 verb);
         lua_replace(lua, index);
     }
-    if (lua_type(lua, index) != LUA_TSTRING) fail(lua, "%s: a string is needed, not %s", verb, luaL_typename(lua, index));
+    if (lua_type(lua, index) != LUA_TSTRING)
+        fail(lua, "%s: a string is needed, not %s", verb, luaL_typename(lua, index));
     return check_span(lua, index);
 }
 
@@ -50,7 +52,8 @@ static struct span optional_text(lua_State *lua, int index, const char *verb) {
 static size_t check_count(lua_State *lua, int index, const char *verb) {
     int is_integer;
     lua_Integer count = lua_tointegerx(lua, index, &is_integer);
-    if (!is_integer || count < 0) fail(lua, "%s: the number of rows comes first, and is a whole number from 0", verb);
+    if (!is_integer || count < 0)
+        fail(lua, "%s: the number of rows comes first, and is a whole number from 0", verb);
     return (size_t)count;
 }
 
@@ -72,13 +75,16 @@ static int call_with_text(lua_State *lua, const char *name, text_verb *verb) {
     RETURN_TABLE(name, verb(table, text, &parameters, &error));
 }
 
-/* Takes a table, a column and a value. A list is any of its values, or for a column of paths, a path. */
+/* Takes a table, a column and a value. A list is any of its values, or for a column of paths, a
+ * path. */
 static int where_equal(lua_State *lua) {
     struct table *table = check_table(lua, 1);
-    if (lua_type(lua, 2) != LUA_TSTRING) fail(lua, "where: give each column by name, as in {name = \"Physics\"}");
+    if (lua_type(lua, 2) != LUA_TSTRING)
+        fail(lua, "where: give each column by name, as in {name = \"Physics\"}");
     const struct expr *column = table_find_column(table, lua_tostring(lua, 2));
     bool is_list = lua_istable(lua, 3);
-    if (is_list && column && column->type == TYPE_PATH) is_list = lua_rawgeti(lua, 3, 1) == LUA_TTABLE;
+    if (is_list && column && column->type == TYPE_PATH)
+        is_list = lua_rawgeti(lua, 3, 1) == LUA_TTABLE;
     size_t count = is_list ? lua_rawlen(lua, 3) : 1;
     struct value *values = push_scratch(lua, count, sizeof *values);
     for (size_t i = 0; i < count; i++) {
@@ -151,7 +157,8 @@ static int limit(lua_State *lua) {
 
 static int under(lua_State *lua) {
     struct table *table = check_table(lua, 1);
-    if (lua_type(lua, 2) != LUA_TSTRING) fail(lua, "under: a name is needed, not %s", luaL_typename(lua, 2));
+    if (lua_type(lua, 2) != LUA_TSTRING)
+        fail(lua, "under: a name is needed, not %s", luaL_typename(lua, 2));
     RETURN_TABLE("under", verb_under(table, check_span(lua, 2), &error));
 }
 
@@ -190,12 +197,17 @@ static int index_table(lua_State *lua) {
     lua_getfield(lua, LUA_REGISTRYINDEX, METHODS);
     lua_pushvalue(lua, 2);
     if (lua_rawget(lua, -2) != LUA_TNIL) return 1;
-    if (lua_type(lua, 2) != LUA_TSTRING) fail(lua, "a table is a query, not a list: :rows() and :collect() give its rows");
+    if (lua_type(lua, 2) != LUA_TSTRING)
+        fail(lua, "a table is a query, not a list: :rows() and :collect() give its rows");
     const char *name = lua_tostring(lua, 2);
     if (table_find_column(table, name))
-        fail(lua, "'%s' is a column: use it in an expression, as in :select(\"%s\"), or read it from :rows()", name, name);
-    static const char *const elsewhere[][2] = {{"filter", "where"}, {"head", "limit"}, {"take", "limit"}, {"order", "sort"},
-                                               {"order_by", "sort"}, {"mutate", "with"}, {"show", "print"}, {"sum", "value"}};
+        fail(
+            lua,
+            "'%s' is a column: use it in an expression, as in :select(\"%s\"), or read it from :rows()",
+            name, name);
+    static const char *const elsewhere[][2] = {
+        {"filter", "where"},  {"head", "limit"},  {"take", "limit"}, {"order", "sort"},
+        {"order_by", "sort"}, {"mutate", "with"}, {"show", "print"}, {"sum", "value"}};
     struct suggestion suggestion = {.typed = span_of(name)};
     for (; lua_next(lua, -2); lua_pop(lua, 1)) suggest_consider(&suggestion, check_span(lua, -2));
     for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
@@ -227,11 +239,19 @@ void add_methods(lua_State *lua, const luaL_Reg *methods) {
 
 void bind_tables(lua_State *lua) {
     static const luaL_Reg verbs[] = {
-        {"where", where}, {"with", with},   {"select", select_columns}, {"group", group},   {"per_frame", per_frame},
-        {"sort", sort},   {"top", top},     {"limit", limit},           {"under", under},   {"between", between},
-        {"during", during}, {"columns", columns}, {NULL, NULL}};
+        {"where", where},     {"with", with},           {"select", select_columns},
+        {"group", group},     {"per_frame", per_frame}, {"sort", sort},
+        {"top", top},         {"limit", limit},         {"under", under},
+        {"between", between}, {"during", during},       {"columns", columns},
+        {NULL, NULL}};
     define_type(lua, TABLE_TYPE,
-                (const luaL_Reg[]){{"__index", index_table}, {"__len", measure_table}, {"__gc", free_table}, {NULL, NULL}});
+                (const luaL_Reg[]){{"__index", index_table},
+                                   {"__len", measure_table},
+                                   {"__gc", free_table},
+                                   {NULL, NULL}});
     add_methods(lua, verbs);
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"is_table", is_table}, {"describe_column", describe_column}, {NULL, NULL}}, 0);
+    luaL_setfuncs(lua,
+                  (const luaL_Reg[]){
+                      {"is_table", is_table}, {"describe_column", describe_column}, {NULL, NULL}},
+                  0);
 }

@@ -19,12 +19,15 @@ static int64_t check_path_word(lua_State *lua, int index, const char *verb) {
     index = lua_absindex(lua, index);
     for (lua_Integer i = 1, count = (lua_Integer)lua_rawlen(lua, index); i <= count; i++) {
         if (lua_rawgeti(lua, index, i) != LUA_TSTRING)
-            fail(lua, "%s: a list stands for a path, so it holds only names, not a %s", verb, luaL_typename(lua, -1));
-        if ((path = path_intern(path, check_string_word(lua, -1))) == NIL) fail(lua, "out of memory");
+            fail(lua, "%s: a list stands for a path, so it holds only names, not a %s", verb,
+                 luaL_typename(lua, -1));
+        if ((path = path_intern(path, check_string_word(lua, -1))) == NIL)
+            fail(lua, "out of memory");
         lua_pop(lua, 1);
     }
     lua_pushnil(lua);
-    if (path == EMPTY_PATH && lua_next(lua, index)) fail(lua, "%s: a Lua table with keys is not a value", verb);
+    if (path == EMPTY_PATH && lua_next(lua, index))
+        fail(lua, "%s: a Lua table with keys is not a value", verb);
     if (path != EMPTY_PATH) lua_pop(lua, 1);
     return path;
 }
@@ -35,14 +38,16 @@ struct value check_value(lua_State *lua, int index, const char *verb) {
     case LUA_TNIL: return (struct value){TYPE_NIL, NULL, NIL};
     case LUA_TBOOLEAN: return (struct value){TYPE_BOOLEAN, NULL, lua_toboolean(lua, index)};
     case LUA_TNUMBER:
-        if (lua_isinteger(lua, index)) return (struct value){TYPE_INTEGER, NULL, lua_tointeger(lua, index)};
+        if (lua_isinteger(lua, index))
+            return (struct value){TYPE_INTEGER, NULL, lua_tointeger(lua, index)};
         return (struct value){TYPE_FLOAT, NULL, float_value(lua_tonumber(lua, index))};
     case LUA_TSTRING: return (struct value){TYPE_STRING, NULL, check_string_word(lua, index)};
     case LUA_TTABLE: return (struct value){TYPE_PATH, NULL, check_path_word(lua, index, verb)};
     default:
         fail(lua, "%s: %s", verb,
-             luaL_testudata(lua, index, TABLE_TYPE) ? "a table is not a value; :value(...) or :count() gives one"
-                                                    : "a value is a number, a string, a boolean, a path or nil");
+             luaL_testudata(lua, index, TABLE_TYPE)
+                 ? "a table is not a value; :value(...) or :count() gives one"
+                 : "a value is a number, a string, a boolean, a path or nil");
     }
 }
 
@@ -131,15 +136,16 @@ static int free_store(lua_State *lua) {
 }
 
 /* Makes the column's type fit `value`, and `value` fit the column. `words` are its earlier rows. */
-static void fit(lua_State *lua, struct data_column *column, struct value *value, int64_t *words, size_t row) {
+static void fit(lua_State *lua, struct data_column *column, struct value *value, int64_t *words,
+                size_t row) {
     if (value->type == TYPE_NIL || value->type == column->type) return;
     if (column->type == TYPE_FLOAT && value->type == TYPE_INTEGER) {
         value->word = float_value((double)value->word);
         return;
     }
     if (column->type != TYPE_NIL && !(column->type == TYPE_INTEGER && value->type == TYPE_FLOAT))
-        fail(lua, "proflua.table: row %zu has a %s in column '%s', and earlier rows %s values", row + 1,
-             type_name(value->type), column->name, type_name(column->type));
+        fail(lua, "proflua.table: row %zu has a %s in column '%s', and earlier rows %s values",
+             row + 1, type_name(value->type), column->name, type_name(column->type));
     for (size_t i = 0; column->type == TYPE_INTEGER && i < row; i++)
         if (words[i] != NIL) words[i] = float_value((double)words[i]);
     column->type = value->type;
@@ -152,7 +158,8 @@ static const char *check_constant(lua_State *lua, int index) {
 /* Takes a list of rows, a list of the columns' names, and their units by name. */
 static int core_table(lua_State *lua) {
     size_t width = lua_rawlen(lua, 2);
-    if (width > MAX_COLUMNS) fail(lua, "proflua.table: a table can have at most %d columns", MAX_COLUMNS);
+    if (width > MAX_COLUMNS)
+        fail(lua, "proflua.table: a table can have at most %d columns", MAX_COLUMNS);
     struct data_column *columns = push_scratch(lua, width, sizeof *columns);
     int64_t *cells = push_scratch(lua, width, sizeof *cells);
     struct store *rows = new_handle(lua, sizeof *rows, STORE_TYPE);
@@ -198,7 +205,15 @@ static int core_function_names(lua_State *lua) {
 
 void bind_values(lua_State *lua) {
     define_type(lua, PATH_TYPE,
-                (const luaL_Reg[]){{"__tostring", path_to_string}, {"__concat", path_concatenate}, {"__eq", path_equals}, {NULL, NULL}});
+                (const luaL_Reg[]){{"__tostring", path_to_string},
+                                   {"__concat", path_concatenate},
+                                   {"__eq", path_equals},
+                                   {NULL, NULL}});
     define_type(lua, STORE_TYPE, (const luaL_Reg[]){{"__gc", free_store}, {NULL, NULL}});
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"quantity", core_quantity}, {"table", core_table}, {"function_names", core_function_names}, {NULL, NULL}}, 0);
+    luaL_setfuncs(lua,
+                  (const luaL_Reg[]){{"quantity", core_quantity},
+                                     {"table", core_table},
+                                     {"function_names", core_function_names},
+                                     {NULL, NULL}},
+                  0);
 }

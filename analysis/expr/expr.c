@@ -40,7 +40,8 @@ struct expr *expr_constant(struct builder *builder, struct value value) {
     return leaf(builder, &constant_operation, value);
 }
 
-struct expr *expr_column(struct builder *builder, size_t position, enum type type, const char *unit) {
+struct expr *expr_column(struct builder *builder, size_t position, enum type type,
+                         const char *unit) {
     return leaf(builder, &column_operation, (struct value){type, unit, (int64_t)position});
 }
 

@@ -67,7 +67,8 @@ static inline bool expr_is_constant(const struct expr *expr) {
 struct expr *expr_new(struct builder *builder, const struct operation *operation, enum type type,
                       const struct expr *const *arguments, size_t count);
 struct expr *expr_constant(struct builder *builder, struct value value);
-struct expr *expr_column(struct builder *builder, size_t position, enum type type, const char *unit);
+struct expr *expr_column(struct builder *builder, size_t position, enum type type,
+                         const char *unit);
 
 /* A source's column that carries the values of `like`. */
 struct expr *expr_column_like(struct builder *builder, size_t position, const struct expr *like);
@@ -77,7 +78,8 @@ struct expr *expr_with_unit(struct builder *builder, const struct expr *expr, co
 /* operators.c. `symbol` is as in Lua. */
 const struct expr *expr_binary(struct builder *builder, const char *symbol, const struct expr *left,
                                const struct expr *right);
-const struct expr *expr_unary(struct builder *builder, const char *symbol, const struct expr *operand);
+const struct expr *expr_unary(struct builder *builder, const char *symbol,
+                              const struct expr *operand);
 const struct expr *expr_to_float(struct builder *builder, const struct expr *expr);
 
 /* Converts two expressions to one type. False, with no error set unless memory ran out, if there

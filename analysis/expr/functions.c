@@ -31,10 +31,9 @@ struct function {
 };
 
 #define MAKER(name)                                                                                \
-    static const struct expr *name(struct builder *builder,                                        \
-                                   __attribute__((unused)) const struct function *function,        \
-                                   const struct expr *const *arguments,                            \
-                                   __attribute__((unused)) size_t count)
+    static const struct expr *name(                                                                \
+        struct builder *builder, __attribute__((unused)) const struct function *function,          \
+        const struct expr *const *arguments, __attribute__((unused)) size_t count)
 
 MAKER(make_absolute) {
     bool is_float = arguments[0]->type == TYPE_FLOAT;
@@ -57,19 +56,22 @@ MAKER(make_real) {
 MAKER(make_bucket) {
     const struct expr *rest = expr_binary(builder, "%", arguments[0], arguments[1]);
     if (arguments[0]->type == TYPE_FLOAT || arguments[1]->type == TYPE_FLOAT) {
-        /* Subtracting a float's remainder would give slightly different starts within one bucket. */
+        /* Subtracting a float's remainder would give slightly different starts within one bucket.
+         */
         const struct expr *steps = expr_binary(builder, "//", arguments[0], arguments[1]);
         return expr_with_unit(builder, expr_binary(builder, "*", steps, arguments[1]),
                               arguments[0]->unit);
     }
-    return expr_with_unit(builder, expr_binary(builder, "-", arguments[0], rest), arguments[0]->unit);
+    return expr_with_unit(builder, expr_binary(builder, "-", arguments[0], rest),
+                          arguments[0]->unit);
 }
 
 MAKER(make_extreme) {
     unsigned wins = !strcmp(function->name, "least") ? COMPARE_LESS : COMPARE_GREATER;
     const struct expr *best = arguments[0];
     for (size_t i = 1; i < count; i++)
-        best = expr_ifelse(builder, expr_compare(builder, wins, arguments[i], best), arguments[i], best);
+        best = expr_ifelse(builder, expr_compare(builder, wins, arguments[i], best), arguments[i],
+                           best);
     return best;
 }
 
@@ -136,7 +138,9 @@ static const struct expr *call_text_function(struct builder *builder, struct spa
             fits &= wanted < count && (arguments[wanted]->type == function->parameters[wanted] ||
                                        arguments[wanted]->type == TYPE_NIL);
             length += (size_t)snprintf(usage + length, sizeof usage - length, "%s%s",
-                                       wanted ? ", " : length ? ") or (" : "",
+                                       wanted   ? ", "
+                                       : length ? ") or ("
+                                                : "",
                                        type_name(function->parameters[wanted]));
         }
         if (fits && wanted == count) return expr_text_function(builder, function, arguments, count);

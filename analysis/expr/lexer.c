@@ -12,14 +12,22 @@ static const struct unit_suffix {
     const char *suffix, *unit;
     int64_t factor;
 } suffixes[] = {
-    {"ns", UNIT_DURATION, 1},           {"us", UNIT_DURATION, MICROSECOND},
-    {"µs", UNIT_DURATION, MICROSECOND}, {"ms", UNIT_DURATION, MILLISECOND},
-    {"s", UNIT_DURATION, SECOND},       {"min", UNIT_DURATION, 60 * SECOND},
-    {"h", UNIT_DURATION, 3600 * SECOND}, {"B", UNIT_BYTES, 1},
-    {"KiB", UNIT_BYTES, 1 << 10},       {"MiB", UNIT_BYTES, 1 << 20},
-    {"GiB", UNIT_BYTES, 1 << 30},       {"TiB", UNIT_BYTES, INT64_C(1) << 40},
-    {"kB", UNIT_BYTES, 1000},           {"KB", UNIT_BYTES, 1000},
-    {"MB", UNIT_BYTES, 1000000},        {"GB", UNIT_BYTES, 1000000000},
+    {"ns", UNIT_DURATION, 1},
+    {"us", UNIT_DURATION, MICROSECOND},
+    {"µs", UNIT_DURATION, MICROSECOND},
+    {"ms", UNIT_DURATION, MILLISECOND},
+    {"s", UNIT_DURATION, SECOND},
+    {"min", UNIT_DURATION, 60 * SECOND},
+    {"h", UNIT_DURATION, 3600 * SECOND},
+    {"B", UNIT_BYTES, 1},
+    {"KiB", UNIT_BYTES, 1 << 10},
+    {"MiB", UNIT_BYTES, 1 << 20},
+    {"GiB", UNIT_BYTES, 1 << 30},
+    {"TiB", UNIT_BYTES, INT64_C(1) << 40},
+    {"kB", UNIT_BYTES, 1000},
+    {"KB", UNIT_BYTES, 1000},
+    {"MB", UNIT_BYTES, 1000000},
+    {"GB", UNIT_BYTES, 1000000000},
 };
 
 static bool is_digit(char letter) {
@@ -82,7 +90,8 @@ static bool apply_suffix(struct span digits, struct span suffix, struct value *v
         return scale(digits, suffixes[i].factor, &value->word) ||
                FAIL(error, "%.*s%.*s is too large", SPAN_ARGS(digits), SPAN_ARGS(suffix));
     }
-    return FAIL(error, "'%.*s' is no unit%s; times take ns, us, ms or s, and sizes B, KiB, MiB or GiB",
+    return FAIL(error,
+                "'%.*s' is no unit%s; times take ns, us, ms or s, and sizes B, KiB, MiB or GiB",
                 SPAN_ARGS(suffix), suggest_phrase(&suggestion));
 }
 
@@ -91,7 +100,8 @@ static bool lex_number(const char *at, const char *end, bool allows_space, struc
     token->kind = TOKEN_VALUE;
     if (end - at > 2 && at[0] == '0' && (at[1] | 0x20) == 'x' && hex_digit(at[2]) >= 0) {
         uint64_t number = 0;
-        for (at += 2; at < end && hex_digit(*at) >= 0; at++) number = number << 4 | (unsigned)hex_digit(*at);
+        for (at += 2; at < end && hex_digit(*at) >= 0; at++)
+            number = number << 4 | (unsigned)hex_digit(*at);
         token->value = (struct value){TYPE_INTEGER, NULL, (int64_t)number};
         token->end = at;
         return true;
@@ -118,7 +128,8 @@ static bool lex_number(const char *at, const char *end, bool allows_space, struc
 static void append_utf8(struct buffer *out, uint32_t point) {
     unsigned extra = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
     char bytes[4] = {(char)(extra ? 0xff80U >> extra | point >> 6 * extra : point)};
-    for (unsigned i = 1; i <= extra; i++) bytes[i] = (char)(0x80 | (point >> 6 * (extra - i) & 0x3f));
+    for (unsigned i = 1; i <= extra; i++)
+        bytes[i] = (char)(0x80 | (point >> 6 * (extra - i) & 0x3f));
     buffer_append(out, bytes, extra + 1);
 }
 
@@ -140,7 +151,8 @@ static const char *read_escape(const char *at, const char *end, struct buffer *o
         append_utf8(out, number);
         return at + 1;
     } else if (is_digit(*at)) {
-        for (int i = 0; i < 3 && at < end && is_digit(*at); i++) number = number * 10 + (unsigned)(*at++ - '0');
+        for (int i = 0; i < 3 && at < end && is_digit(*at); i++)
+            number = number * 10 + (unsigned)(*at++ - '0');
     } else {
         return NULL;
     }
@@ -183,7 +195,8 @@ static void lex_word(const char *at, const char *end, struct token *token) {
 
 static bool lex_symbol(const char *at, const char *end, struct token *token, struct error *error) {
     static const char *const pairs[] = {"==", "~=", "<=", ">=", "//", "..", "<<", ">>"};
-    static const char *const foreign[][2] = {{"!=", "~="}, {"<>", "~="}, {"&&", "and"}, {"||", "or"}};
+    static const char *const foreign[][2] = {
+        {"!=", "~="}, {"<>", "~="}, {"&&", "and"}, {"||", "or"}};
     struct span two = {at, min_size((size_t)(end - at), 2)};
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (span_is(two, foreign[i][0]))
@@ -228,7 +241,8 @@ bool parse_quantity(struct span text, struct value *value, struct error *error) 
     bool is_negative = at < end && *at == '-';
     at += is_negative;
     struct token token = {.end = at};
-    bool is_numeric = at < end && (is_digit(*at) || (*at == '.' && at + 1 < end && is_digit(at[1])));
+    bool is_numeric =
+        at < end && (is_digit(*at) || (*at == '.' && at + 1 < end && is_digit(at[1])));
     if (is_numeric && !lex_number(at, end, true, &token, error)) return false;
     if (!is_numeric || skip(token.end, end, is_space) != end)
         return FAIL(error, "'%.*s' is not a quantity such as 16.7ms, 4MiB or 12", SPAN_ARGS(text));

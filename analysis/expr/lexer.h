@@ -9,7 +9,8 @@ enum token_kind { TOKEN_END, TOKEN_NAME, TOKEN_VALUE, TOKEN_SYMBOL };
 
 struct token {
     enum token_kind kind;
-    struct span text;   /* `and`, `or` and `not` are symbols; a name in backquotes comes without them */
+    struct span
+        text; /* `and`, `or` and `not` are symbols; a name in backquotes comes without them */
     struct value value; /* numbers, strings, nil, true and false */
     const char *start, *end;
 };

@@ -24,7 +24,7 @@ static bool compare_kernel(const struct call *call) {
         int (*compare)(int64_t, int64_t) = type == TYPE_PATH ? path_compare : string_compare;
         COMPARE_EACH(compare(a, b) < 0, compare(a, b) > 0)
     } else {
-        COMPARE_EACH(a < b, a > b)
+        COMPARE_EACH(a<b, a> b)
     }
     return true;
 }
@@ -70,9 +70,10 @@ static int compare_words(const void *a, const void *b) {
 static bool any_of_kernel(const struct call *call) {
     const int64_t *words = call->arguments[0];
     for (size_t i = 0; i < call->count; i++)
-        call->out[i] = words[i] == NIL ? NIL
-                                       : bsearch(&words[i], call->expr->detail, (size_t)call->expr->word,
-                                                 sizeof *words, compare_words) != NULL;
+        call->out[i] = words[i] == NIL
+                           ? NIL
+                           : bsearch(&words[i], call->expr->detail, (size_t)call->expr->word,
+                                     sizeof *words, compare_words) != NULL;
     return true;
 }
 
@@ -85,7 +86,8 @@ static const struct operation ifelse_operation = {.kernel = ifelse_kernel};
 static const struct operation coalesce_operation = {.kernel = coalesce_kernel};
 UNARY_OPERATION(not_operation, !a);
 
-static const struct expr *test_nil(struct builder *builder, const struct expr *operand, bool is_nil) {
+static const struct expr *test_nil(struct builder *builder, const struct expr *operand,
+                                   bool is_nil) {
     struct expr *expr = expr_new(builder, &is_nil_operation, TYPE_BOOLEAN, &operand, 1);
     if (expr) expr->word = is_nil;
     return expr;
@@ -103,7 +105,8 @@ const struct expr *expr_compare(struct builder *builder, unsigned comparisons,
                             (comparisons & COMPARE_EQUAL) | (comparisons & COMPARE_LESS) << 2 |
                                 (comparisons & COMPARE_GREATER) >> 2,
                             right, left);
-    bool is_equality = comparisons == COMPARE_EQUAL || comparisons == (COMPARE_LESS | COMPARE_GREATER);
+    bool is_equality =
+        comparisons == COMPARE_EQUAL || comparisons == (COMPARE_LESS | COMPARE_GREATER);
     if (is_equality && right->type == TYPE_NIL && expr_is_constant(right))
         return test_nil(builder, left, comparisons == COMPARE_EQUAL);
     if ((is_time(left) && unit_is(right->unit, UNIT_BYTES)) ||
@@ -163,8 +166,9 @@ const struct expr *expr_logic(struct builder *builder, bool is_and, const struct
         return expr_new(builder, is_and ? &and_operation : &or_operation, TYPE_BOOLEAN,
                         ARGUMENTS(left, right));
     if (!is_and && left->type == TYPE_BOOLEAN)
-        return REFUSE(builder, "'or' has a boolean on its left and %s on its right; each side needs "
-                               "a whole comparison, as in x == 1 or x == 2",
+        return REFUSE(builder,
+                      "'or' has a boolean on its left and %s on its right; each side needs "
+                      "a whole comparison, as in x == 1 or x == 2",
                       type_name(right->type));
     if (!is_and) return expr_coalesce(builder, left, right);
     return expr_ifelse(builder, is_condition(left) ? left : test_nil(builder, left, false), right,

@@ -82,8 +82,8 @@ static const char *unit_of(enum unit_rule rule, const char *left, const char *ri
 const struct expr *expr_to_float(struct builder *builder, const struct expr *expr) {
     if (!expr || expr->type != TYPE_INTEGER) return expr;
     if (expr_is_constant(expr) && expr->word != NIL)
-        return expr_constant(builder,
-                             (struct value){TYPE_FLOAT, expr->unit, float_bits((double)expr->word)});
+        return expr_constant(
+            builder, (struct value){TYPE_FLOAT, expr->unit, float_bits((double)expr->word)});
     return with_unit(expr_new(builder, &integer_to_float, TYPE_FLOAT, &expr, 1), expr->unit);
 }
 
@@ -114,11 +114,10 @@ static const struct expr *calculate(struct builder *builder, const struct arithm
                                     const struct expr *left, const struct expr *right) {
     for (const struct expr *operand = left; operand; operand = operand == right ? NULL : right)
         if (!is_number(operand->type) && operand->type != TYPE_NIL)
-            return REFUSE(builder, "'%s' needs numbers, not a %s%s", rule->symbol,
-                          type_name(operand->type),
-                          operand->type == TYPE_STRING && rule->units == UNITS_ADD
-                              ? "; '..' joins strings"
-                              : "");
+            return REFUSE(
+                builder, "'%s' needs numbers, not a %s%s", rule->symbol, type_name(operand->type),
+                operand->type == TYPE_STRING && rule->units == UNITS_ADD ? "; '..' joins strings"
+                                                                         : "");
     const char *unit = unit_of(rule->units, left->unit, right->unit);
     bool is_float = !rule->integers || left->type == TYPE_FLOAT || right->type == TYPE_FLOAT;
     if (is_float && !rule->floats) return REFUSE(builder, "'%s' needs integers", rule->symbol);
@@ -126,10 +125,10 @@ static const struct expr *calculate(struct builder *builder, const struct arithm
         left = expr_to_float(builder, left);
         right = expr_to_float(builder, right);
     }
-    return folded(builder, with_unit(expr_new(builder, is_float ? rule->floats : rule->integers,
-                                              is_float ? TYPE_FLOAT : TYPE_INTEGER,
-                                              ARGUMENTS(left, right)),
-                                     unit));
+    return folded(builder,
+                  with_unit(expr_new(builder, is_float ? rule->floats : rule->integers,
+                                     is_float ? TYPE_FLOAT : TYPE_INTEGER, ARGUMENTS(left, right)),
+                            unit));
 }
 
 const struct expr *expr_binary(struct builder *builder, const char *symbol, const struct expr *left,
@@ -138,7 +137,8 @@ const struct expr *expr_binary(struct builder *builder, const char *symbol, cons
     static const char *const comparisons[] = {"<", "==", "<=", ">", "~=", ">="};
     if (!left || !right) return NULL;
     for (size_t i = 0; i < COUNT_OF(arithmetic); i++)
-        if (!strcmp(symbol, arithmetic[i].symbol)) return calculate(builder, &arithmetic[i], left, right);
+        if (!strcmp(symbol, arithmetic[i].symbol))
+            return calculate(builder, &arithmetic[i], left, right);
     for (unsigned i = 0; i < COUNT_OF(comparisons); i++)
         if (!strcmp(symbol, comparisons[i])) return expr_compare(builder, i + 1, left, right);
     if (!strcmp(symbol, "..")) return expr_concatenate(builder, left, right);
@@ -156,6 +156,6 @@ const struct expr *expr_unary(struct builder *builder, const char *symbol,
     const struct operation *operation = !is_minus                     ? &invert_bits
                                         : operand->type == TYPE_FLOAT ? &negate_float
                                                                       : &negate_integer;
-    return folded(builder,
-                  with_unit(expr_new(builder, operation, operand->type, &operand, 1), operand->unit));
+    return folded(builder, with_unit(expr_new(builder, operation, operand->type, &operand, 1),
+                                     operand->unit));
 }

@@ -14,9 +14,9 @@ static const struct binary {
     const char *symbol;
     int left, right; /* how tightly it binds on each side */
 } binaries[] = {
-    {"or", 1, 1},  {"and", 2, 2}, {"<", 3, 3},   {">", 3, 3},    {"<=", 3, 3},  {">=", 3, 3},
-    {"~=", 3, 3},  {"==", 3, 3},  {"|", 4, 4},   {"~", 5, 5},    {"&", 6, 6},   {"<<", 7, 7},
-    {">>", 7, 7},  {"..", 9, 8},  {"+", 10, 10}, {"-", 10, 10},  {"*", 11, 11}, {"/", 11, 11},
+    {"or", 1, 1},   {"and", 2, 2}, {"<", 3, 3},   {">", 3, 3},   {"<=", 3, 3},  {">=", 3, 3},
+    {"~=", 3, 3},   {"==", 3, 3},  {"|", 4, 4},   {"~", 5, 5},   {"&", 6, 6},   {"<<", 7, 7},
+    {">>", 7, 7},   {"..", 9, 8},  {"+", 10, 10}, {"-", 10, 10}, {"*", 11, 11}, {"/", 11, 11},
     {"//", 11, 11}, {"%", 11, 11}, {"^", 14, 13},
 };
 
@@ -114,7 +114,8 @@ static bool is_function(struct parser *parser, struct span name) {
         if (span_is(name, known)) return true;
         suggest_consider(&suggestion, span_of(known));
     }
-    for (size_t i = 0; (known = aggregate_name(i)); i++) suggest_consider(&suggestion, span_of(known));
+    for (size_t i = 0; (known = aggregate_name(i)); i++)
+        suggest_consider(&suggestion, span_of(known));
     if (span_is(name, "avg") || span_is(name, "average")) suggestion.best = span_of("mean");
     if (span_is(name, "percentile")) suggestion.best = span_of("quantile");
     return FAIL(parser->builder->error, "no function is named '%.*s'%s", SPAN_ARGS(name),
@@ -145,7 +146,8 @@ static const struct expr *parse_call(struct parser *parser, struct span name) {
     while (!is_at(parser, ")")) {
         if (count == MAX_ARGUMENTS) return REFUSE(parser->builder, "too many arguments");
         if (count && !is_at(parser, ",")) return unexpected(parser, "',' or ')'");
-        if ((count && !advance(parser)) || !(arguments[count++] = parse_binary(parser, 0))) return NULL;
+        if ((count && !advance(parser)) || !(arguments[count++] = parse_binary(parser, 0)))
+            return NULL;
     }
     if (aggregates) parser->is_in_aggregate = false;
     if (!advance(parser)) return NULL;
@@ -168,7 +170,8 @@ static const struct expr *parse_primary(struct parser *parser) {
     if (!advance(parser)) return NULL;
     if (is_parameter) return parse_parameter(parser);
     if (token.kind == TOKEN_VALUE) return expr_constant(parser->builder, token.value);
-    if (!is_group) return is_at(parser, "(") ? parse_call(parser, token.text) : resolve(parser, token.text);
+    if (!is_group)
+        return is_at(parser, "(") ? parse_call(parser, token.text) : resolve(parser, token.text);
     const struct expr *inner = parse_binary(parser, 0);
     return inner && expect(parser, ")") ? inner : NULL;
 }
@@ -178,7 +181,8 @@ static const struct expr *parse_unary(struct parser *parser) {
     const char *start = parser->token.start;
     for (size_t i = 0; i < COUNT_OF(unaries); i++) {
         if (!is_at(parser, unaries[i])) continue;
-        const struct expr *operand = advance(parser) ? parse_binary(parser, UNARY_PRECEDENCE) : NULL;
+        const struct expr *operand =
+            advance(parser) ? parse_binary(parser, UNARY_PRECEDENCE) : NULL;
         return blame(parser, start, expr_unary(parser->builder, unaries[i], operand));
     }
     const struct expr *expr = parse_primary(parser);
@@ -220,7 +224,8 @@ static void explain(const struct parser *parser) {
     int column = 0;
     while (first > text && first[-1] != '\n' && (column < CONTEXT || (*first & 0xc0) == 0x80))
         column += (*--first & 0xc0) != 0x80;
-    while (last < text_end && *last != '\n' && (last - at < CONTEXT || (*last & 0xc0) == 0x80)) last++;
+    while (last < text_end && *last != '\n' && (last - at < CONTEXT || (*last & 0xc0) == 0x80))
+        last++;
     error_format(parser->builder->error, "%s\n    %.*s\n    %*s^", parser->builder->error->message,
                  (int)(last - first), first, column, "");
 }
@@ -256,7 +261,8 @@ static bool parse_item(struct parser *parser, enum list_kind kind, struct column
     size_t used = parameters ? parameters->used : 0;
     struct span name = {0};
     if (kind == LIST_OF_ORDERS && is_at(parser, "-")) {
-        if (!advance(parser) || !(item->expr = parse_binary(parser, UNARY_PRECEDENCE))) return false;
+        if (!advance(parser) || !(item->expr = parse_binary(parser, UNARY_PRECEDENCE)))
+            return false;
         item->descending = is_at_item_end(parser);
     } else if (kind == LIST_OF_COLUMNS && parser->token.kind == TOKEN_NAME) {
         if (!advance(parser)) return false;
@@ -269,7 +275,8 @@ static bool parse_item(struct parser *parser, enum list_kind kind, struct column
     }
     if (!item->descending && !(item->expr = parse_binary(parser, 0))) return false;
     if (!is_at_item_end(parser)) return unexpected(parser, "an operator or ','") != NULL;
-    item->name = name.bytes ? string_constant(name) : name_from(at_start.token.start, parser->previous_end);
+    item->name =
+        name.bytes ? string_constant(name) : name_from(at_start.token.start, parser->previous_end);
     return item->name || FAIL_MEMORY(parser->builder->error);
 }
 

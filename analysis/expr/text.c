@@ -36,7 +36,8 @@ static bool text_kernel(const struct call *call) {
     struct text_state *state = buffer_cover(call->state, sizeof *state, 0);
     if (!state) return FAIL_MEMORY(call->error);
     bool remembers = !is_number(expr->arguments[0]->type);
-    for (size_t k = 1; k < expr->argument_count; k++) remembers &= expr_is_constant(expr->arguments[k]);
+    for (size_t k = 1; k < expr->argument_count; k++)
+        remembers &= expr_is_constant(expr->arguments[k]);
 
     for (size_t i = 0; i < call->count; i++) {
         uint64_t id = (uint64_t)call->arguments[0][i];
@@ -57,7 +58,8 @@ static bool text_kernel(const struct call *call) {
     return true;
 }
 
-static const struct operation text_operation = {.kernel = text_kernel, .release_state = release_state};
+static const struct operation text_operation = {.kernel = text_kernel,
+                                                .release_state = release_state};
 const struct operation under_operation = {.kernel = text_kernel, .release_state = release_state};
 
 static bool contains(const struct call *call, const int64_t *words, int64_t *result) {
@@ -91,10 +93,12 @@ static bool ends_with(const struct call *call, const int64_t *words, int64_t *re
     return true;
 }
 
-static bool find_pattern(const struct call *call, int64_t text, int64_t pattern, struct span *found) {
+static bool find_pattern(const struct call *call, int64_t text, int64_t pattern,
+                         struct span *found) {
     struct text_state *state = state_of(call);
     if (!pattern_matcher) return FAIL(call->error, "this program has no pattern matcher");
-    if (!state->matcher && !(state->matcher = pattern_matcher->open())) return FAIL_MEMORY(call->error);
+    if (!state->matcher && !(state->matcher = pattern_matcher->open()))
+        return FAIL_MEMORY(call->error);
     return pattern_matcher->find(state->matcher, string_text(text), string_text(pattern), found,
                                  call->error);
 }
@@ -120,7 +124,8 @@ static bool intern_scratch(const struct call *call, int64_t *result) {
     return !scratch->failed || FAIL_MEMORY(call->error);
 }
 
-static bool change_case(const struct call *call, int64_t word, char from, char to, int64_t *result) {
+static bool change_case(const struct call *call, int64_t word, char from, char to,
+                        int64_t *result) {
     struct span text = string_text(word);
     buffer_append(&state_of(call)->scratch, text.bytes, text.length);
     BUFFER_EACH(&state_of(call)->scratch, char, letter) {
@@ -216,7 +221,8 @@ const struct expr *expr_concatenate(struct builder *builder, const struct expr *
     static const struct text_function function = {.result = TYPE_STRING, .apply = concatenate};
     for (const struct expr *operand = left; operand; operand = operand == right ? NULL : right)
         if (operand->type == TYPE_BOOLEAN || operand->type == TYPE_PATH)
-            return REFUSE(builder, "'..' joins strings and numbers, not a %s", type_name(operand->type));
+            return REFUSE(builder, "'..' joins strings and numbers, not a %s",
+                          type_name(operand->type));
     return expr_text_function(builder, &function, ARGUMENTS(left, right));
 }
 
@@ -231,6 +237,7 @@ const struct expr *expr_index(struct builder *builder, const struct expr *path,
                               const struct expr *index) {
     static const struct text_function function = {.result = TYPE_STRING, .apply = name_at};
     if (path && index && (path->type != TYPE_PATH || index->type != TYPE_INTEGER))
-        return REFUSE(builder, "only a path can be indexed, by an integer, as in path[1] or path[-1]");
+        return REFUSE(builder,
+                      "only a path can be indexed, by an integer, as in path[1] or path[-1]");
     return expr_text_function(builder, &function, ARGUMENTS(path, index));
 }

@@ -9,7 +9,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum kind { STRAY_END, STRAY_NOTE, DOUBLE_ALLOC, UNKNOWN_FREE, STRAY_FRAME_END, GPU_UNRESOLVED, KINDS };
+enum kind {
+    STRAY_END,
+    STRAY_NOTE,
+    DOUBLE_ALLOC,
+    UNKNOWN_FREE,
+    STRAY_FRAME_END,
+    GPU_UNRESOLVED,
+    KINDS
+};
 
 static const char *const words[KINDS][2] = {
     {"stray_end", "PROF_END with no zone open"},
@@ -25,7 +33,8 @@ struct finding {
 };
 
 static void note(struct finding *finding, int64_t start, int64_t track, int64_t site) {
-    if (!finding->count++ || start < finding->start) *finding = (struct finding){finding->count, start, track, site};
+    if (!finding->count++ || start < finding->start)
+        *finding = (struct finding){finding->count, start, track, site};
 }
 
 struct search {
@@ -35,61 +44,77 @@ struct search {
 };
 
 /* The columns are RAW_TRACK, RAW_SITE, RAW_START and a code, of which two are known. */
-static bool note_batch(void *context, struct worker *worker, const int64_t *const *columns, size_t count) {
+static bool note_batch(void *context, struct worker *worker, const int64_t *const *columns,
+                       size_t count) {
     (void)worker;
     struct search *search = context;
     pthread_mutex_lock(&search->lock);
     for (size_t i = 0; i < count; i++) {
-        uint64_t code = (uint64_t)columns[3][i] - (search->first_kind == DOUBLE_ALLOC ? FAULT_DOUBLE_ALLOC : 0);
-        if (code < 2) note(&search->findings[search->first_kind + code], columns[RAW_START][i], columns[RAW_TRACK][i], columns[RAW_SITE][i]);
+        uint64_t code =
+            (uint64_t)columns[3][i] - (search->first_kind == DOUBLE_ALLOC ? FAULT_DOUBLE_ALLOC : 0);
+        if (code < 2)
+            note(&search->findings[search->first_kind + code], columns[RAW_START][i],
+                 columns[RAW_TRACK][i], columns[RAW_SITE][i]);
     }
     pthread_mutex_unlock(&search->lock);
     return true;
 }
 
-static bool search_stream(struct capture *capture, unsigned stream, struct finding *findings, struct error *error) {
+static bool search_stream(struct capture *capture, unsigned stream, struct finding *findings,
+                          struct error *error) {
     bool is_memory = stream == STREAM_MEMORY;
     size_t code = is_memory ? LIFE_FAULT : raw_field(ANOMALY_KIND);
     struct table *table = table_new(capture, error);
     if (!table) return false;
     struct builder builder = table_builder(table, error);
     const struct expr *outputs[4];
-    bool done = table_set_source(table, is_memory ? &lifetimes_class : &events_class, code + 1, &stream, sizeof stream, error);
+    bool done = table_set_source(table, is_memory ? &lifetimes_class : &events_class, code + 1,
+                                 &stream, sizeof stream, error);
     for (size_t i = 0; done && i < COUNT_OF(outputs); i++)
-        done = (outputs[i] = expr_column(&builder, i <= RAW_START ? i : code, TYPE_INTEGER, NULL)) != NULL;
-    struct search search = {findings, is_memory ? DOUBLE_ALLOC : STRAY_END, PTHREAD_MUTEX_INITIALIZER};
+        done = (outputs[i] =
+                    expr_column(&builder, i <= RAW_START ? i : code, TYPE_INTEGER, NULL)) != NULL;
+    struct search search = {findings, is_memory ? DOUBLE_ALLOC : STRAY_END,
+                            PTHREAD_MUTEX_INITIALIZER};
     done = done && run_all(table, outputs, COUNT_OF(outputs), note_batch, &search, error);
     table_release(table);
     return done;
 }
 
-static int64_t describe(const struct capture *capture, enum kind kind, const struct finding *finding) {
+static int64_t describe(const struct capture *capture, enum kind kind,
+                        const struct finding *finding) {
     if (kind == STRAY_FRAME_END) return string_format("%s", words[kind][1]);
     const struct store *sites = &capture->sites;
-    int64_t file = (uint64_t)finding->site < sites->rows ? store_column(sites, SITES_FILE)[finding->site] : NIL;
+    int64_t file = (uint64_t)finding->site < sites->rows
+                       ? store_column(sites, SITES_FILE)[finding->site]
+                       : NIL;
     char place[512] = "";
     if (file != NIL)
         snprintf(place, sizeof place, ", at %s:%" PRId64, string_text(file).bytes,
                  store_column(sites, SITES_LINE)[finding->site]);
-    return string_format("%s; first at %.6f s on %s%s", words[kind][1], (double)finding->start / SECOND,
-                         string_text(capture_track(capture, finding->track, TRACKS_NAME)).bytes, place);
+    return string_format(
+        "%s; first at %.6f s on %s%s", words[kind][1], (double)finding->start / SECOND,
+        string_text(capture_track(capture, finding->track, TRACKS_NAME)).bytes, place);
 }
 
 static bool make_anomalies(struct capture *capture, struct store *rows, struct error *error) {
     struct finding findings[KINDS] = {0};
     const struct store *gpu = gpu_ranges(capture, error);
-    if (!gpu || !frames_all(capture, error) || !search_stream(capture, STREAM_ANOMALIES, findings, error) ||
+    if (!gpu || !frames_all(capture, error) ||
+        !search_stream(capture, STREAM_ANOMALIES, findings, error) ||
         !search_stream(capture, STREAM_MEMORY, findings, error))
         return false;
     findings[STRAY_FRAME_END].count = capture->stray_frame_ends;
     for (size_t row = 0; row < gpu->rows; row++)
         if (store_column(gpu, GPU_OPEN)[row] == true)
-            note(&findings[GPU_UNRESOLVED], store_column(gpu, RAW_START)[row], store_column(gpu, RAW_TRACK)[row], 0);
+            note(&findings[GPU_UNRESOLVED], store_column(gpu, RAW_START)[row],
+                 store_column(gpu, RAW_TRACK)[row], 0);
     bool done = store_open(rows, ANOMALIES_WIDTH);
     for (enum kind kind = 0; done && kind < KINDS; kind++) {
         if (!findings[kind].count) continue;
-        int64_t cells[] = {string_intern(span_of(words[kind][0])), findings[kind].count, describe(capture, kind, &findings[kind])};
-        done = cells[ANOMALIES_KIND] != NIL && cells[ANOMALIES_DETAIL] != NIL && store_append_row(rows, cells);
+        int64_t cells[] = {string_intern(span_of(words[kind][0])), findings[kind].count,
+                           describe(capture, kind, &findings[kind])};
+        done = cells[ANOMALIES_KIND] != NIL && cells[ANOMALIES_DETAIL] != NIL &&
+               store_append_row(rows, cells);
     }
     return done || FAIL_MEMORY(error);
 }

@@ -8,15 +8,18 @@
 #include "analysis/sources/lifetimes.h"
 #include "analysis/sources/zones.h"
 
-static const struct expr *add(struct layout *layout, const char *name, size_t column, enum type type, const char *unit) {
+static const struct expr *add(struct layout *layout, const char *name, size_t column,
+                              enum type type, const char *unit) {
     return layout_add(layout, name, layout_raw(layout, column, type, unit));
 }
 
-static const struct expr *add_integer(struct layout *layout, const char *name, size_t column, const char *unit) {
+static const struct expr *add_integer(struct layout *layout, const char *name, size_t column,
+                                      const char *unit) {
     return add(layout, name, column, TYPE_INTEGER, unit);
 }
 
-static void add_names(struct layout *layout, const char *name, size_t column, enum type type, enum naming naming) {
+static void add_names(struct layout *layout, const char *name, size_t column, enum type type,
+                      enum naming naming) {
     layout_add(layout, name, layout_names(layout, layout_raw(layout, column, type, NULL), naming));
 }
 
@@ -34,8 +37,10 @@ static const struct expr *number_in(struct layout *layout, size_t column) {
     return layout_raw(layout, column, TYPE_INTEGER, UNIT_ID);
 }
 
-static struct expr *of_track(struct layout *layout, size_t column, const struct expr *track, enum type type) {
-    return layout_lookup(layout, &layout->capture->tracks, column, track, type, type == TYPE_INTEGER ? UNIT_ID : NULL);
+static struct expr *of_track(struct layout *layout, size_t column, const struct expr *track,
+                             enum type type) {
+    return layout_lookup(layout, &layout->capture->tracks, column, track, type,
+                         type == TYPE_INTEGER ? UNIT_ID : NULL);
 }
 
 static struct expr *of_site(struct layout *layout, size_t column, enum type type) {
@@ -85,7 +90,8 @@ static void use_events(struct layout *layout, unsigned stream) {
     layout_stream(layout, &events_class, stream, raw_field((unsigned)schemas[stream].field_count));
 }
 
-/* Columns come in the order in which they are worth reading, since a narrow terminal drops the last. */
+/* Columns come in the order in which they are worth reading, since a narrow terminal drops the
+ * last. */
 static void lay_zones(struct layout *layout) {
     layout_stream(layout, &zones_class, STREAM_ZONES, ZONES_WIDTH);
     add_names(layout, "name", ZONES_NAME, TYPE_STRING, NAMES_ZONES);
@@ -130,7 +136,8 @@ static void lay_frame_sets(struct layout *layout) {
 static void lay_gpu(struct layout *layout) {
     static const char *const kinds[] = {"range", "kernel", "copy", "memset", "annotation"};
     layout_store(layout, gpu_ranges, GPU_WIDTH);
-    const struct expr *queue = number_in(layout, GPU_QUEUE), *parent = number_in(layout, GPU_PARENT);
+    const struct expr *queue = number_in(layout, GPU_QUEUE),
+                      *parent = number_in(layout, GPU_PARENT);
     const struct expr *finish = layout_raw(layout, GPU_FINISH, TYPE_INTEGER, UNIT_MOMENT);
     const struct expr *submitted = layout_raw(layout, RAW_START, TYPE_INTEGER, UNIT_MOMENT);
     add_names(layout, "name", GPU_NAME, TYPE_STRING, NAMES_GPU_RANGES);
@@ -138,12 +145,14 @@ static void lay_gpu(struct layout *layout) {
     layout_add(layout, "duration", minus(layout, finish, start));
     add_integer(layout, "self", GPU_SELF, UNIT_DURATION);
     layout_add(layout, "latency", minus(layout, start, submitted));
-    layout_add(layout, "kind", layout_label(layout, number_in(layout, GPU_KIND), kinds, COUNT_OF(kinds)));
+    layout_add(layout, "kind",
+               layout_label(layout, number_in(layout, GPU_KIND), kinds, COUNT_OF(kinds)));
     layout_add(layout, "queue", of_track(layout, TRACKS_NAME, queue, TYPE_STRING));
     layout_add(layout, "device", of_track(layout, TRACKS_DEVICE, queue, TYPE_STRING));
     layout_add(layout, "api", of_track(layout, TRACKS_API, queue, TYPE_STRING));
     add_integer(layout, "depth", GPU_DEPTH, NULL);
-    layout_add(layout, "parent", layout_lookup(layout, &layout->capture->gpu, GPU_NAME, parent, TYPE_STRING, NULL));
+    layout_add(layout, "parent",
+               layout_lookup(layout, &layout->capture->gpu, GPU_NAME, parent, TYPE_STRING, NULL));
     layout_add(layout, "finish", finish);
     layout_add(layout, "submitted", submitted);
     add(layout, "open", GPU_OPEN, TYPE_BOOLEAN, NULL);
@@ -186,10 +195,12 @@ static void lay_messages(struct layout *layout) {
     use_events(layout, STREAM_MESSAGES);
     const struct expr *start = add_start(layout);
     layout_add(layout, "channel",
-               expr_coalesce(&layout->builder, layout_raw(layout, raw_field(MESSAGE_CHANNEL), TYPE_STRING, NULL),
+               expr_coalesce(&layout->builder,
+                             layout_raw(layout, raw_field(MESSAGE_CHANNEL), TYPE_STRING, NULL),
                              of_site(layout, SITES_CHANNEL, TYPE_STRING)));
     layout_add(layout, "severity",
-               layout_label(layout, number_in(layout, raw_field(MESSAGE_SEVERITY)), severities, COUNT_OF(severities)));
+               layout_label(layout, number_in(layout, raw_field(MESSAGE_SEVERITY)), severities,
+                            COUNT_OF(severities)));
     add_text(layout, raw_field(MESSAGE_TEXT));
     add_context(layout, start);
     add_location(layout);
@@ -204,7 +215,8 @@ static void lay_bookmarks(struct layout *layout) {
 static void lay_stalls(struct layout *layout) {
     use_events(layout, STREAM_STALLS);
     const struct expr *start = add_start(layout);
-    const struct expr *duration = add_integer(layout, "duration", raw_field(STALL_DURATION), UNIT_DURATION);
+    const struct expr *duration =
+        add_integer(layout, "duration", raw_field(STALL_DURATION), UNIT_DURATION);
     layout_add(layout, "finish", expr_binary(&layout->builder, "+", start, duration));
     add_context(layout, start);
 }
@@ -236,7 +248,8 @@ static void lay_anomalies(struct layout *layout) {
 static void add_stream(struct layout *layout, size_t column, const char *for_zero) {
     const char *names[STREAM_COUNT + 1] = {[0] = for_zero, [STREAM_COUNT] = "unknown"};
     for (size_t stream = 1; stream < STREAM_COUNT; stream++) names[stream] = schemas[stream].name;
-    layout_add(layout, "stream", layout_label(layout, number_in(layout, column), names, COUNT_OF(names)));
+    layout_add(layout, "stream",
+               layout_label(layout, number_in(layout, column), names, COUNT_OF(names)));
 }
 
 static const struct store *losses_of(struct capture *capture, struct error *error) {
@@ -253,15 +266,26 @@ static void lay_losses(struct layout *layout) {
     add_thread(layout, LOSSES_TRACK);
 }
 
-enum { CHUNKS_STREAM, CHUNKS_OFFSET, CHUNKS_SIZE, CHUNKS_ROWS, CHUNKS_START, CHUNKS_FINISH, CHUNKS_TRACK, CHUNKS_WIDTH };
+enum {
+    CHUNKS_STREAM,
+    CHUNKS_OFFSET,
+    CHUNKS_SIZE,
+    CHUNKS_ROWS,
+    CHUNKS_START,
+    CHUNKS_FINISH,
+    CHUNKS_TRACK,
+    CHUNKS_WIDTH
+};
 
 static bool make_chunks(struct capture *capture, struct store *rows, struct error *error) {
     bool done = store_open(rows, CHUNKS_WIDTH);
     BUFFER_EACH(&capture->reader.chunks, struct chunk_entry, entry) {
         if (!done || entry->kind != CHUNK_DATA) continue;
-        done = store_append_row(rows, (int64_t[]){reader_binding(&capture->reader, entry).stream, (int64_t)entry->offset,
-                                                  (int64_t)sizeof(struct chunk_header) + entry->length, entry->rows,
-                                                  entry->first_ns, entry->last_ns, entry->track});
+        done = store_append_row(
+            rows,
+            (int64_t[]){reader_binding(&capture->reader, entry).stream, (int64_t)entry->offset,
+                        (int64_t)sizeof(struct chunk_header) + entry->length, entry->rows,
+                        entry->first_ns, entry->last_ns, entry->track});
     }
     return done || FAIL_MEMORY(error);
 }
@@ -285,10 +309,12 @@ static const struct {
     const char *name;
     void (*lay)(struct layout *);
 } tables[] = {
-    {"zones", lay_zones},       {"frames", lay_frames},       {"frame_sets", lay_frame_sets},
-    {"gpu", lay_gpu},           {"allocs", lay_allocs},       {"counters", lay_counters},
-    {"messages", lay_messages}, {"bookmarks", lay_bookmarks}, {"threads", lay_threads},
-    {"anomalies", lay_anomalies}, {"losses", lay_losses},     {"stalls", lay_stalls},
+    {"zones", lay_zones},           {"frames", lay_frames},
+    {"frame_sets", lay_frame_sets}, {"gpu", lay_gpu},
+    {"allocs", lay_allocs},         {"counters", lay_counters},
+    {"messages", lay_messages},     {"bookmarks", lay_bookmarks},
+    {"threads", lay_threads},       {"anomalies", lay_anomalies},
+    {"losses", lay_losses},         {"stalls", lay_stalls},
     {"chunks", lay_chunks},
 };
 
@@ -305,7 +331,9 @@ struct table *catalog_table(struct capture *capture, const char *name, struct er
     }
     struct table *table = table_new(capture, error);
     if (!table) return NULL;
-    struct layout layout = {.table = table, .capture = capture, .builder = table_builder(table, error)};
+    struct layout layout = {
+        .table = table, .capture = capture, .builder = table_builder(table, error)};
     tables[index].lay(&layout);
-    return table_finish(table, !layout.failed && table_set_columns(table, layout.columns, layout.count, error));
+    return table_finish(table, !layout.failed &&
+                                   table_set_columns(table, layout.columns, layout.count, error));
 }

@@ -6,7 +6,8 @@
 
 static bool list_zones(struct events *events, struct worker *worker, bool needs_paths) {
     struct chunk *chunk = &events->chunk;
-    const int64_t *parents = chunk_numbers(chunk, EVENT_ZONE_PARENT), *sites = chunk_numbers(chunk, EVENT_ZONE_SITE);
+    const int64_t *parents = chunk_numbers(chunk, EVENT_ZONE_PARENT),
+                  *sites = chunk_numbers(chunk, EVENT_ZONE_SITE);
     const int64_t *ordinals = chunk_numbers(chunk, EVENT_ZONE_ORDINAL);
     const struct span *names = chunk_text(chunk, EVENT_ZONE_NAME);
     if (!parents || !sites || !ordinals || !names) return false;
@@ -15,15 +16,18 @@ static bool list_zones(struct events *events, struct worker *worker, bool needs_
     if (!listed) return chunk_no_memory(chunk);
     listed[0] = (struct listed_zone){NIL, NIL, NIL};
     for (size_t i = 0; i < count; i++) {
-        if ((uint64_t)parents[i] > i) return chunk_reject(chunk, "a zone is listed before its parent");
+        if ((uint64_t)parents[i] > i)
+            return chunk_reject(chunk, "a zone is listed before its parent");
         int64_t name = names[i].length ? cache_string(&worker->cache, names[i])
                                        : capture_site_name(worker->run->source->capture, sites[i]);
         int64_t above = parents[i] ? listed[parents[i]].path : EMPTY_PATH;
-        listed[i + 1] = (struct listed_zone){name, zone_id(events->track, ordinals[i]),
-                                             needs_paths ? cache_path(&worker->cache, above, name) : NIL};
+        listed[i + 1] =
+            (struct listed_zone){name, zone_id(events->track, ordinals[i]),
+                                 needs_paths ? cache_path(&worker->cache, above, name) : NIL};
     }
     for (size_t i = 0; i < chunk->counts[LIST_ROWS]; i++)
-        if ((uint64_t)events->zones[i] > count) return chunk_reject(chunk, "an event is in a zone that isn't listed");
+        if ((uint64_t)events->zones[i] > count)
+            return chunk_reject(chunk, "an event is in a zone that isn't listed");
     return true;
 }
 
@@ -56,7 +60,8 @@ bool events_load(struct events *events, struct worker *worker, const struct chun
     events->track = entry->track;
     bool is_whole = decode(events, worker, entry, needs_paths);
     events->count = is_whole ? events->chunk.counts[LIST_ROWS] : 0;
-    return is_whole || capture_skip_chunk(worker->run->source->capture, entry, &events->chunk, &worker->error);
+    return is_whole ||
+           capture_skip_chunk(worker->run->source->capture, entry, &events->chunk, &worker->error);
 }
 
 void events_free(struct events *events) {
@@ -86,7 +91,8 @@ static bool produce_events(struct worker *worker, size_t morsel) {
     if (!run_wants(run, entry->track, entry->first_ns, entry->last_ns)) return true;
     if (!events_load(&reader->events, worker, entry, run->needed[RAW_ZONE_PATH])) return false;
     for (reader->first = 0; reader->first < reader->events.count; reader->first += BATCH_ROWS)
-        if (!worker_emit(worker, min_size(reader->events.count - reader->first, BATCH_ROWS))) return false;
+        if (!worker_emit(worker, min_size(reader->events.count - reader->first, BATCH_ROWS)))
+            return false;
     return true;
 }
 
@@ -99,7 +105,8 @@ static const int64_t *fetch_events(struct worker *worker, size_t column, int64_t
     if (column == RAW_START) return events->times + first;
     if (column < RAW_FIELDS) {
         for (size_t i = 0; i < count; i++) {
-            struct listed_zone zone = BUFFER_ITEMS(&events->listed, struct listed_zone)[events->zones[first + i]];
+            struct listed_zone zone =
+                BUFFER_ITEMS(&events->listed, struct listed_zone)[events->zones[first + i]];
             room[i] = column == RAW_ZONE ? zone.name : column == RAW_ZONE_ID ? zone.id : zone.path;
         }
         return room;
@@ -109,7 +116,9 @@ static const int64_t *fetch_events(struct worker *worker, size_t column, int64_t
     bool is_loose = !strcmp(events->chunk.schema->fields[field].name, "text");
     for (size_t i = 0; i < count; i++) {
         const struct span *text = &events->texts[field][first + i];
-        room[i] = is_loose ? string_loose(text) : text->length ? cache_string(&worker->cache, *text) : NIL;
+        room[i] = is_loose       ? string_loose(text)
+                  : text->length ? cache_string(&worker->cache, *text)
+                                 : NIL;
     }
     return room;
 }
@@ -126,7 +135,8 @@ const struct source_class events_class = {.open = open_events,
                                           .time_columns = 1 << RAW_START,
                                           .track_column = 1 << RAW_TRACK};
 
-bool events_collect(struct capture *capture, unsigned stream, struct store *rows, struct error *error) {
+bool events_collect(struct capture *capture, unsigned stream, struct store *rows,
+                    struct error *error) {
     static const struct order_by by_time = {RAW_START, TYPE_INTEGER, false};
     *rows = (struct store){0};
     struct table *table = table_new(capture, error);
@@ -144,7 +154,8 @@ bool events_collect(struct capture *capture, unsigned stream, struct store *rows
 }
 
 static bool add_gap(struct store *ranges, size_t process, int64_t first_ns, int64_t last_ns) {
-    return store_append_row(ranges, (int64_t[]){(int64_t)process, first_ns, wrapping_add(last_ns, 1)});
+    return store_append_row(ranges,
+                            (int64_t[]){(int64_t)process, first_ns, wrapping_add(last_ns, 1)});
 }
 
 bool events_find_gaps(struct capture *capture, unsigned stream, struct intervals *gaps,
@@ -156,14 +167,16 @@ bool events_find_gaps(struct capture *capture, unsigned stream, struct intervals
         uint64_t process = (uint64_t)store_column(losses, LOSSES_PROCESS)[row];
         if (store_column(losses, LOSSES_STREAM)[row] == stream)
             done = add_gap(&ranges, process < capture->processes.rows ? process : 0,
-                           store_column(losses, LOSSES_START)[row], store_column(losses, LOSSES_FINISH)[row]);
+                           store_column(losses, LOSSES_START)[row],
+                           store_column(losses, LOSSES_FINISH)[row]);
     }
     struct chunk chunk = {0};
     for (size_t i = 0; done && i < chunk_count(capture, stream); i++) {
         const struct chunk_entry *entry = chunk_at(capture, stream, i);
         if (!chunk_load(&chunk, &capture->reader, entry))
             done = capture_skip_chunk(capture, entry, &chunk, error) &&
-                   add_gap(&ranges, process_of(capture, entry->track), entry->first_ns, entry->last_ns);
+                   add_gap(&ranges, process_of(capture, entry->track), entry->first_ns,
+                           entry->last_ns);
     }
     chunk_free(&chunk);
     done = done && intervals_build(gaps, &ranges);

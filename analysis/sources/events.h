@@ -37,7 +37,8 @@ bool events_load(struct events *events, struct worker *worker, const struct chun
 void events_free(struct events *events);
 
 /* Opens `rows` and fills it with all of a stream's raw columns, in order of time. */
-bool events_collect(struct capture *capture, unsigned stream, struct store *rows, struct error *error);
+bool events_collect(struct capture *capture, unsigned stream, struct store *rows,
+                    struct error *error);
 
 /* Where a stream's events may be missing, by loss or damage: a union for each process. */
 bool events_find_gaps(struct capture *capture, unsigned stream, struct intervals *gaps,
@@ -49,10 +50,12 @@ static inline size_t process_of(const struct capture *capture, int64_t track) {
 }
 
 static inline bool started_late(const struct capture *capture, size_t process) {
-    return process < capture->processes.rows && store_column(&capture->processes, PROCESSES_LATE)[process] == 1;
+    return process < capture->processes.rows &&
+           store_column(&capture->processes, PROCESSES_LATE)[process] == 1;
 }
 
-static inline const struct chunk_entry *chunk_at(const struct capture *capture, unsigned stream, size_t index) {
+static inline const struct chunk_entry *chunk_at(const struct capture *capture, unsigned stream,
+                                                 size_t index) {
     return BUFFER_ITEMS(&capture->chunks[stream], const struct chunk_entry *)[index];
 }
 

@@ -25,14 +25,16 @@ struct framer {
     struct intervals gaps;
 };
 
-static bool add_frame(struct framer *framer, struct frame_set *set, int64_t name, int64_t start, int64_t track) {
-    return store_append_row(framer->frames,
-                            (int64_t[]){name, ++set->count, start, framer->capture->end_ns, NIL, true, track});
+static bool add_frame(struct framer *framer, struct frame_set *set, int64_t name, int64_t start,
+                      int64_t track) {
+    return store_append_row(framer->frames, (int64_t[]){name, ++set->count, start,
+                                                        framer->capture->end_ns, NIL, true, track});
 }
 
 static void end_frame(struct store *frames, size_t row, int64_t finish) {
     store_column(frames, FRAMES_FINISH)[row] = finish;
-    store_column(frames, FRAMES_DURATION)[row] = wrapping_subtract(finish, store_column(frames, FRAMES_START)[row]);
+    store_column(frames, FRAMES_DURATION)[row] =
+        wrapping_subtract(finish, store_column(frames, FRAMES_START)[row]);
     store_column(frames, FRAMES_OPEN)[row] = false;
 }
 
@@ -41,8 +43,9 @@ static void end_span(struct framer *framer, struct frame_set *set, int64_t now, 
     size_t *begun = BUFFER_ITEMS(&set->begun, size_t), count = BUFFER_COUNT(&set->begun, size_t);
     size_t process = process_of(framer->capture, track);
     if (!count) {
-        framer->capture->stray_frame_ends += !started_late(framer->capture, process) &&
-                                             !intervals_touch(&framer->gaps, process, INT64_MIN, now);
+        framer->capture->stray_frame_ends +=
+            !started_late(framer->capture, process) &&
+            !intervals_touch(&framer->gaps, process, INT64_MIN, now);
         return;
     }
     size_t at = count - 1;
@@ -53,7 +56,8 @@ static void end_span(struct framer *framer, struct frame_set *set, int64_t now, 
 }
 
 static bool take_event(struct framer *framer, const struct store *events, size_t row) {
-    int64_t track = store_column(events, RAW_TRACK)[row], now = store_column(events, RAW_START)[row];
+    int64_t track = store_column(events, RAW_TRACK)[row],
+            now = store_column(events, RAW_START)[row];
     int64_t name = store_column(events, raw_field(FRAME_NAME))[row];
     int64_t process = (int64_t)process_of(framer->capture, track);
     uint32_t number;
@@ -63,7 +67,8 @@ static bool take_event(struct framer *framer, const struct store *events, size_t
     struct frame_set *set = BUFFER_ITEMS(&framer->sets, struct frame_set) + number;
     switch (store_column(events, raw_field(FRAME_KIND))[row]) {
     case FRAME_MARK:
-        if (set->has_mark && !add_frame(framer, set, name, set->mark_ns, set->mark_track)) return false;
+        if (set->has_mark && !add_frame(framer, set, name, set->mark_ns, set->mark_track))
+            return false;
         if (set->has_mark) end_frame(framer->frames, framer->frames->rows - 1, now);
         set->has_mark = true;
         set->mark_ns = now;
@@ -84,8 +89,9 @@ static bool drop_doubtful(struct framer *framer) {
     size_t kept = 0;
     for (size_t i = 0; order && i < frames->rows; i++) {
         uint32_t row = order[kept] = order[i];
-        kept += !intervals_touch(&framer->gaps, process_of(framer->capture, store_column(frames, FRAMES_TRACK)[row]),
-                                 store_column(frames, FRAMES_START)[row], store_column(frames, FRAMES_FINISH)[row]);
+        kept += !intervals_touch(
+            &framer->gaps, process_of(framer->capture, store_column(frames, FRAMES_TRACK)[row]),
+            store_column(frames, FRAMES_START)[row], store_column(frames, FRAMES_FINISH)[row]);
     }
     bool done = order && store_reorder(frames, order, kept);
     memory_free(order);
@@ -114,7 +120,8 @@ const struct store *frames_all(struct capture *capture, struct error *error) {
 }
 
 /* The outermost zones of that name. One that took no time holds no moment, and is left out. */
-static bool frames_of_zones(struct capture *capture, int64_t name, struct store *frames, struct error *error) {
+static bool frames_of_zones(struct capture *capture, int64_t name, struct store *frames,
+                            struct error *error) {
     struct table *zones = catalog_table(capture, "zones", error);
     if (!zones) return false;
     struct parameters parameters = {&(struct value){TYPE_STRING, NULL, name}, 1, 0};
@@ -123,42 +130,51 @@ static bool frames_of_zones(struct capture *capture, int64_t name, struct store 
                                                       "duration", "open",  "thread_id"};
     const struct expr *outputs[FRAMES_WIDTH];
     for (size_t i = 0; i < FRAMES_WIDTH; i++) outputs[i] = table_find_column(zones, columns[i]);
-    bool done = table_add_filter(zones, parse_expression(&scope, span_of("name == ? and inclusive > 0")), error) &&
-                stream_collect(zones, outputs, FRAMES_WIDTH, SIZE_MAX, frames, error) &&
-                (order_store(frames, &by_start, 1, SIZE_MAX) || FAIL_MEMORY(error));
-    for (size_t row = 0; done && row < frames->rows; row++) store_column(frames, FRAMES_NUMBER)[row] = (int64_t)row + 1;
+    bool done =
+        table_add_filter(zones, parse_expression(&scope, span_of("name == ? and inclusive > 0")),
+                         error) &&
+        stream_collect(zones, outputs, FRAMES_WIDTH, SIZE_MAX, frames, error) &&
+        (order_store(frames, &by_start, 1, SIZE_MAX) || FAIL_MEMORY(error));
+    for (size_t row = 0; done && row < frames->rows; row++)
+        store_column(frames, FRAMES_NUMBER)[row] = (int64_t)row + 1;
     table_release(zones);
     return done;
 }
 
-static bool refuse_name(const struct capture *capture, const struct store *all, struct error *error) {
+static bool refuse_name(const struct capture *capture, const struct store *all,
+                        struct error *error) {
     struct suggestion suggestion = {.typed = span_of(capture->main_frames)};
     for (size_t row = 0; row < all->rows; row++)
         if (store_column(all, FRAMES_NUMBER)[row] == 1)
             suggest_consider(&suggestion, string_text(store_column(all, FRAMES_NAME)[row]));
     for (size_t row = 0; row < capture->sites.rows; row++)
         suggest_consider(&suggestion, string_text(store_column(&capture->sites, SITES_NAME)[row]));
-    return FAIL(error, "%s: --frames: no frame set or zone is named '%s'%s", capture->name, capture->main_frames,
-                suggest_phrase(&suggestion));
+    return FAIL(error, "%s: --frames: no frame set or zone is named '%s'%s", capture->name,
+                capture->main_frames, suggest_phrase(&suggestion));
 }
 
 /* If several processes have a set of the name, the main one is that with the most frames. */
 static bool make_main(struct capture *capture, struct store *frames, struct error *error) {
     const struct store *all = frames_all(capture, error);
     if (!all) return false;
-    int64_t name = capture->main_frames ? string_intern(span_of(capture->main_frames)) : NIL, most = 0;
+    int64_t name = capture->main_frames ? string_intern(span_of(capture->main_frames)) : NIL,
+            most = 0;
     size_t process = 0;
     for (size_t row = 0; row < all->rows; row++) {
-        if (store_column(all, FRAMES_NAME)[row] != name || store_column(all, FRAMES_NUMBER)[row] <= most) continue;
+        if (store_column(all, FRAMES_NAME)[row] != name ||
+            store_column(all, FRAMES_NUMBER)[row] <= most)
+            continue;
         most = store_column(all, FRAMES_NUMBER)[row];
         process = process_of(capture, store_column(all, FRAMES_TRACK)[row]);
     }
     if (!most && name != NIL)
-        return frames_of_zones(capture, name, frames, error) && (frames->rows || refuse_name(capture, all, error));
+        return frames_of_zones(capture, name, frames, error) &&
+               (frames->rows || refuse_name(capture, all, error));
     bool done = store_open(frames, FRAMES_WIDTH);
     for (size_t row = 0; done && row < all->rows; row++) {
         int64_t cells[FRAMES_WIDTH];
-        for (size_t column = 0; column < FRAMES_WIDTH; column++) cells[column] = store_column(all, column)[row];
+        for (size_t column = 0; column < FRAMES_WIDTH; column++)
+            cells[column] = store_column(all, column)[row];
         if (cells[FRAMES_NAME] == name && process_of(capture, cells[FRAMES_TRACK]) == process)
             done = store_append_row(frames, cells);
     }
@@ -203,7 +219,8 @@ static bool frame_kernel(const struct call *call) {
 
 const struct operation frame_operation = {.kernel = frame_kernel, .prepare = prepare_frames};
 
-const struct expr *expr_frame(struct builder *builder, struct capture *capture, const struct expr *moment) {
+const struct expr *expr_frame(struct builder *builder, struct capture *capture,
+                              const struct expr *moment) {
     struct expr *expr = expr_new(builder, &frame_operation, TYPE_INTEGER, &moment, 1);
     if (!expr) return NULL;
     expr->capture = capture;

@@ -15,6 +15,7 @@ const struct store *frames_main(struct capture *capture, struct error *error);
 
 /* The number of the main frame that holds a moment. What it prepares is frames_main. */
 extern const struct operation frame_operation;
-const struct expr *expr_frame(struct builder *builder, struct capture *capture, const struct expr *moment);
+const struct expr *expr_frame(struct builder *builder, struct capture *capture,
+                              const struct expr *moment);
 
 #endif

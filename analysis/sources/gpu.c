@@ -24,7 +24,8 @@ static bool add_submission(struct joiner *joiner, const struct store *events, si
         cells[column] = column < RAW_FIELDS ? store_column(events, column)[event] : NIL;
     int64_t process = (int64_t)process_of(joiner->capture, cells[RAW_TRACK]);
     const int64_t *number = store_column(events, raw_field(GPU_RANGE_ID)) + event;
-    uint32_t parent = find_range(joiner, cells[RAW_TRACK], store_column(events, raw_field(GPU_RANGE_PARENT))[event]);
+    uint32_t parent = find_range(joiner, cells[RAW_TRACK],
+                                 store_column(events, raw_field(GPU_RANGE_PARENT))[event]);
     uint32_t row;
     if (!keys_add(&joiner->ids, (const int64_t *[]){&process, number}, 1, &row)) return false;
     if (row != ranges->rows) return true; /* a repeat */
@@ -34,17 +35,21 @@ static bool add_submission(struct joiner *joiner, const struct store *events, si
     cells[GPU_KIND] = store_column(events, raw_field(GPU_RANGE_KIND))[event];
     cells[GPU_PARENT] = parent == NO_KEY ? NIL : parent;
     cells[GPU_DEPTH] = parent == NO_KEY ? 0 : store_column(ranges, GPU_DEPTH)[parent] + 1;
-    cells[GPU_PATH] = path_intern(parent == NO_KEY ? EMPTY_PATH : store_column(ranges, GPU_PATH)[parent], cells[GPU_NAME]);
+    cells[GPU_PATH] = path_intern(
+        parent == NO_KEY ? EMPTY_PATH : store_column(ranges, GPU_PATH)[parent], cells[GPU_NAME]);
     /* If its result may have been lost, whether it ever had one is unknown. */
-    cells[GPU_OPEN] = intervals_touch(&joiner->gaps, (size_t)process, cells[RAW_START], INT64_MAX) ? NIL : true;
+    cells[GPU_OPEN] =
+        intervals_touch(&joiner->gaps, (size_t)process, cells[RAW_START], INT64_MAX) ? NIL : true;
     return cells[GPU_PATH] != NIL && store_append_row(ranges, cells);
 }
 
-static bool take_results(struct joiner *joiner, const struct chunk_entry *entry, struct chunk *chunk) {
+static bool take_results(struct joiner *joiner, const struct chunk_entry *entry,
+                         struct chunk *chunk) {
     if (!chunk_load(chunk, &joiner->capture->reader, entry)) return false;
     const struct clock *clock = capture_clock(joiner->capture, entry, chunk);
     const int64_t *numbers = chunk_numbers(chunk, GPU_RESULT_ID);
-    const int64_t *starts = chunk_numbers(chunk, GPU_RESULT_START), *finishes = chunk_numbers(chunk, GPU_RESULT_FINISH);
+    const int64_t *starts = chunk_numbers(chunk, GPU_RESULT_START),
+                  *finishes = chunk_numbers(chunk, GPU_RESULT_FINISH);
     if (!clock || !numbers || !starts || !finishes) return false;
     for (size_t i = 0; i < chunk->counts[LIST_ROWS]; i++) {
         uint32_t row = find_range(joiner, entry->track, numbers[i]);
@@ -58,16 +63,21 @@ static bool take_results(struct joiner *joiner, const struct chunk_entry *entry,
 
 /* Work on a GPU overlaps, so a range's own time is what the union of its children leaves. */
 static bool find_own_times(struct store *ranges) {
-    const int64_t *starts = store_column(ranges, GPU_START), *finishes = store_column(ranges, GPU_FINISH);
+    const int64_t *starts = store_column(ranges, GPU_START),
+                  *finishes = store_column(ranges, GPU_FINISH);
     struct store children;
     struct intervals unions = {0};
-    bool done = store_open(&children, INTERVAL_WIDTH) &&
-                store_append(&children, (const int64_t *[]){store_column(ranges, GPU_PARENT), starts, finishes}, ranges->rows) &&
-                intervals_build(&unions, &children);
+    bool done =
+        store_open(&children, INTERVAL_WIDTH) &&
+        store_append(&children,
+                     (const int64_t *[]){store_column(ranges, GPU_PARENT), starts, finishes},
+                     ranges->rows) &&
+        intervals_build(&unions, &children);
     for (size_t row = 0; done && row < ranges->rows; row++)
         if (starts[row] != NIL)
-            store_column(ranges, GPU_SELF)[row] = wrapping_subtract(
-                wrapping_subtract(finishes[row], starts[row]), intervals_cover(&unions, row, starts[row], finishes[row]));
+            store_column(ranges, GPU_SELF)[row] =
+                wrapping_subtract(wrapping_subtract(finishes[row], starts[row]),
+                                  intervals_cover(&unions, row, starts[row], finishes[row]));
     store_free(&children);
     intervals_free(&unions);
     return done;
@@ -79,12 +89,14 @@ static bool make_ranges(struct capture *capture, struct store *ranges, struct er
     bool is_read = events_collect(capture, STREAM_GPU_RANGES, &events, error) &&
                    events_find_gaps(capture, STREAM_GPU_RESULTS, &joiner.gaps, error);
     bool done = is_read && store_open(ranges, GPU_WIDTH) && keys_open(&joiner.ids, 2);
-    for (size_t event = 0; done && event < events.rows; event++) done = add_submission(&joiner, &events, event);
+    for (size_t event = 0; done && event < events.rows; event++)
+        done = add_submission(&joiner, &events, event);
     store_free(&events);
     struct chunk chunk = {0};
     for (size_t i = 0; done && i < chunk_count(capture, STREAM_GPU_RESULTS); i++) {
         const struct chunk_entry *entry = chunk_at(capture, STREAM_GPU_RESULTS, i);
-        done = take_results(&joiner, entry, &chunk) || capture_skip_chunk(capture, entry, &chunk, error);
+        done = take_results(&joiner, entry, &chunk) ||
+               capture_skip_chunk(capture, entry, &chunk, error);
     }
     chunk_free(&chunk);
     keys_free(&joiner.ids);

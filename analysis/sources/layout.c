@@ -3,8 +3,10 @@
 
 #include "analysis/run.h"
 
-void layout_stream(struct layout *layout, const struct source_class *class, unsigned stream, size_t width) {
-    layout->failed |= !table_set_source(layout->table, class, width, &stream, sizeof stream, layout->builder.error);
+void layout_stream(struct layout *layout, const struct source_class *class, unsigned stream,
+                   size_t width) {
+    layout->failed |= !table_set_source(layout->table, class, width, &stream, sizeof stream,
+                                        layout->builder.error);
 }
 
 static bool open_store(struct run *run, struct error *error) {
@@ -16,7 +18,8 @@ static bool open_store(struct run *run, struct error *error) {
 
 void layout_store(struct layout *layout, store_getter *get, size_t width) {
     static const struct source_class class = STORED_CLASS(open_store);
-    layout->failed |= !table_set_source(layout->table, &class, width + 1, &get, sizeof get, layout->builder.error);
+    layout->failed |= !table_set_source(layout->table, &class, width + 1, &get, sizeof get,
+                                        layout->builder.error);
 }
 
 const struct expr *layout_add(struct layout *layout, const char *name, const struct expr *expr) {
@@ -24,10 +27,12 @@ const struct expr *layout_add(struct layout *layout, const char *name, const str
     return expr;
 }
 
-void layout_filter(struct layout *layout, const struct expr *column, unsigned comparisons, int64_t word) {
+void layout_filter(struct layout *layout, const struct expr *column, unsigned comparisons,
+                   int64_t word) {
     struct builder *builder = &layout->builder;
     const struct expr *constant = expr_constant(builder, (struct value){TYPE_INTEGER, NULL, word});
-    layout->failed |= !table_add_filter(layout->table, expr_compare(builder, comparisons, column, constant), builder->error);
+    layout->failed |= !table_add_filter(
+        layout->table, expr_compare(builder, comparisons, column, constant), builder->error);
 }
 
 struct expr *layout_raw(struct layout *layout, size_t column, enum type type, const char *unit) {
@@ -36,7 +41,8 @@ struct expr *layout_raw(struct layout *layout, size_t column, enum type type, co
 
 static void pick(const struct call *call, const int64_t *words, size_t count) {
     const int64_t *ids = call->arguments[0];
-    for (size_t i = 0; i < call->count; i++) call->out[i] = (uint64_t)ids[i] < count ? words[ids[i]] : NIL;
+    for (size_t i = 0; i < call->count; i++)
+        call->out[i] = (uint64_t)ids[i] < count ? words[ids[i]] : NIL;
 }
 
 static bool lookup_kernel(const struct call *call) {
@@ -61,7 +67,8 @@ struct expr *layout_lookup(struct layout *layout, const struct store *store, siz
     return expr;
 }
 
-const struct expr *layout_label(struct layout *layout, const struct expr *number, const char *const *labels, size_t count) {
+const struct expr *layout_label(struct layout *layout, const struct expr *number,
+                                const char *const *labels, size_t count) {
     static const struct operation label = {.kernel = label_kernel};
     struct expr *expr = expr_new(&layout->builder, &label, TYPE_STRING, &number, 1);
     int64_t *words = arena_take(layout->builder.arena, count * sizeof *words);

@@ -30,14 +30,19 @@ struct pairer {
 static bool flush(struct pairer *pairer, struct worker *worker) {
     size_t count = pairer->count;
     pairer->count = 0;
-    for (size_t column = 0; column < LIFE_WIDTH; column++) worker->raw[column] = pairer->batch[column];
+    for (size_t column = 0; column < LIFE_WIDTH; column++)
+        worker->raw[column] = pairer->batch[column];
     return !count || worker_emit(worker, count);
 }
 
-static bool put_row(struct pairer *pairer, struct worker *worker, const struct alive *alive, struct ending ending) {
-    const int64_t rest[] = {ending.finish, ending.duration, ending.open, ending.track, ending.zone, ending.fault};
-    for (size_t column = 0; column < LIFE_FINISH; column++) pairer->batch[column][pairer->count] = alive->cells[column];
-    for (size_t i = 0; i < COUNT_OF(rest); i++) pairer->batch[LIFE_FINISH + i][pairer->count] = rest[i];
+static bool put_row(struct pairer *pairer, struct worker *worker, const struct alive *alive,
+                    struct ending ending) {
+    const int64_t rest[] = {ending.finish, ending.duration, ending.open,
+                            ending.track,  ending.zone,     ending.fault};
+    for (size_t column = 0; column < LIFE_FINISH; column++)
+        pairer->batch[column][pairer->count] = alive->cells[column];
+    for (size_t i = 0; i < COUNT_OF(rest); i++)
+        pairer->batch[LIFE_FINISH + i][pairer->count] = rest[i];
     return ++pairer->count < BATCH_ROWS || flush(pairer, worker);
 }
 
@@ -57,7 +62,8 @@ static bool start_life(struct pairer *pairer, struct map *index, const struct al
     return map_put(index, (uint64_t)alive->cells[LIFE_KEY], place);
 }
 
-static bool end_life(struct pairer *pairer, struct worker *worker, size_t place, struct ending ending) {
+static bool end_life(struct pairer *pairer, struct worker *worker, size_t place,
+                     struct ending ending) {
     struct alive *alive = alive_at(pairer, place);
     bool done = put_row(pairer, worker, alive, ending);
     alive->cells[RAW_TRACK] = NIL;
@@ -66,14 +72,17 @@ static bool end_life(struct pairer *pairer, struct worker *worker, size_t place,
     return done;
 }
 
-static bool take_event(struct pairer *pairer, struct worker *worker, const struct events *events, size_t row) {
+static bool take_event(struct pairer *pairer, struct worker *worker, const struct events *events,
+                       size_t row) {
     bool is_memory = pairer->merge.stream == STREAM_MEMORY;
-    int64_t kind = is_memory ? events->numbers[MEMORY_KIND][row] : MEMORY_ALLOC, now = events->times[row];
+    int64_t kind = is_memory ? events->numbers[MEMORY_KIND][row] : MEMORY_ALLOC,
+            now = events->times[row];
     if (kind != MEMORY_ALLOC && kind != MEMORY_FREE) return true;
     struct listed_zone zone = BUFFER_ITEMS(&events->listed, struct listed_zone)[events->zones[row]];
     struct alive event = {{events->track, events->sites[row], now, zone.name, zone.id, zone.path,
-                           is_memory ? events->numbers[MEMORY_ADDRESS][row]
-                                     : cache_string(&worker->cache, events->texts[COUNTER_NAME][row]),
+                           is_memory
+                               ? events->numbers[MEMORY_ADDRESS][row]
+                               : cache_string(&worker->cache, events->texts[COUNTER_NAME][row]),
                            events->numbers[is_memory ? MEMORY_SIZE : COUNTER_VALUE][row]}};
     size_t process = process_of(pairer->capture, events->track);
     struct map *index = BUFFER_ITEMS(&pairer->indexes, struct map) + process;
@@ -83,7 +92,8 @@ static bool take_event(struct pairer *pairer, struct worker *worker, const struc
     if (place) {
         int64_t start = alive_at(pairer, place)->cells[RAW_START];
         if (kind == MEMORY_FREE || !is_memory)
-            ending = (struct ending){now, wrapping_subtract(now, start), false, events->track, zone.name, FAULT_NONE};
+            ending = (struct ending){
+                now, wrapping_subtract(now, start), false, events->track, zone.name, FAULT_NONE};
         else if (!intervals_touch(&pairer->gaps, process, start, now))
             ending.fault = FAULT_DOUBLE_ALLOC;
         if (!end_life(pairer, worker, place, ending)) return false;
@@ -100,8 +110,14 @@ static bool put_survivors(struct pairer *pairer, struct worker *worker) {
     BUFFER_EACH(&pairer->alive, struct alive, alive) {
         if (alive->cells[RAW_TRACK] == NIL) continue;
         size_t process = process_of(pairer->capture, alive->cells[RAW_TRACK]);
-        bool is_unknown = intervals_touch(&pairer->gaps, process, alive->cells[RAW_START], INT64_MAX);
-        struct ending ending = {is_unknown ? NIL : pairer->capture->end_ns, NIL, is_unknown ? NIL : true, NIL, NIL, FAULT_NONE};
+        bool is_unknown =
+            intervals_touch(&pairer->gaps, process, alive->cells[RAW_START], INT64_MAX);
+        struct ending ending = {is_unknown ? NIL : pairer->capture->end_ns,
+                                NIL,
+                                is_unknown ? NIL : true,
+                                NIL,
+                                NIL,
+                                FAULT_NONE};
         if (!put_row(pairer, worker, alive, ending)) return false;
     }
     return true;

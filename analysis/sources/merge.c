@@ -43,11 +43,14 @@ static int by_track(const void *a, const void *b) {
 
 bool merge_open(struct merge *merge, const struct capture *capture, unsigned stream) {
     merge->stream = stream;
-    if (!buffer_append(&merge->entries, capture->chunks[stream].bytes, capture->chunks[stream].size))
+    if (!buffer_append(&merge->entries, capture->chunks[stream].bytes,
+                       capture->chunks[stream].size))
         return false;
     buffer_sort(&merge->entries, sizeof(struct chunk_entry *), by_track);
     for (size_t first = 0, end, count = chunk_count(capture, stream); first < count; first = end) {
-        for (end = first; end < count && entry_at(merge, end)->track == entry_at(merge, first)->track;) end++;
+        for (end = first;
+             end < count && entry_at(merge, end)->track == entry_at(merge, first)->track;)
+            end++;
         struct lane lane = {.time = entry_at(merge, first)->first_ns, .entry = first, .end = end};
         if (!buffer_append(&merge->heap, &lane, sizeof lane)) return false;
     }
@@ -65,7 +68,8 @@ static void settle(struct merge *merge, struct lane *lane) {
     const struct events *events = lane->events;
     if (lane->row < events->count) {
         lane->time = events->times[lane->row];
-        bool is_free = merge->stream == STREAM_MEMORY && events->numbers[MEMORY_KIND][lane->row] == MEMORY_FREE;
+        bool is_free = merge->stream == STREAM_MEMORY &&
+                       events->numbers[MEMORY_KIND][lane->row] == MEMORY_FREE;
         lane->rank = is_free ? RANK_FREE : RANK_OTHER;
     } else {
         free_events(merge->spare);
@@ -82,7 +86,8 @@ static void settle(struct merge *merge, struct lane *lane) {
     sift_down(merge, 0);
 }
 
-bool merge_next(struct merge *merge, struct worker *worker, const struct events **events, size_t *row) {
+bool merge_next(struct merge *merge, struct worker *worker, const struct events **events,
+                size_t *row) {
     struct lane *lane = BUFFER_ITEMS(&merge->heap, struct lane);
     if (merge->has_current) {
         lane->row++;
@@ -94,7 +99,8 @@ bool merge_next(struct merge *merge, struct worker *worker, const struct events 
         merge->spare = NULL;
         lane->row = 0;
         if (!lane->events) return FAIL_MEMORY(&worker->error);
-        if (!events_load(lane->events, worker, entry_at(merge, lane->entry), worker->run->needed[RAW_ZONE_PATH]))
+        if (!events_load(lane->events, worker, entry_at(merge, lane->entry),
+                         worker->run->needed[RAW_ZONE_PATH]))
             return false;
         settle(merge, lane);
     }

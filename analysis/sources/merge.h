@@ -18,7 +18,8 @@ bool merge_open(struct merge *merge, const struct capture *capture, unsigned str
 
 /* Sets the next event: a chunk, valid until the next call, and a row of it. At the end the chunk is
  * NULL. False after setting worker->error. */
-bool merge_next(struct merge *merge, struct worker *worker, const struct events **events, size_t *row);
+bool merge_next(struct merge *merge, struct worker *worker, const struct events **events,
+                size_t *row);
 
 void merge_close(struct merge *merge);
 

@@ -43,12 +43,14 @@ static bool make_room(struct zone_reader *reader, size_t zones) {
 
 static bool take_carried(struct zone_reader *reader, const struct clock *clock) {
     struct chunk *chunk = &reader->chunk;
-    const int64_t *sites = chunk_numbers(chunk, ZONE_OPEN_SITE), *ticks = chunk_numbers(chunk, ZONE_OPEN_TIME);
+    const int64_t *sites = chunk_numbers(chunk, ZONE_OPEN_SITE),
+                  *ticks = chunk_numbers(chunk, ZONE_OPEN_TIME);
     const int64_t *first_ordinal = chunk_numbers(chunk, ZONE_FIRST_ORDINAL);
     reader->carried_ordinals = chunk_numbers(chunk, ZONE_OPEN_ORDINAL);
     reader->carried_children = chunk_numbers(chunk, ZONE_OPEN_CHILDREN);
     reader->depth = reader->carried = chunk->counts[LIST_ZONES];
-    if (!sites || !ticks || !first_ordinal || !reader->carried_ordinals || !reader->carried_children ||
+    if (!sites || !ticks || !first_ordinal || !reader->carried_ordinals ||
+        !reader->carried_children ||
         !make_room(reader, reader->carried + chunk->counts[LIST_ROWS] + 2))
         return false;
     reader->first_ordinal = chunk->counts[LIST_CHUNK] ? *first_ordinal : 0;
@@ -80,7 +82,8 @@ static bool pair_block(struct zone_reader *reader, const int64_t *times, const i
         stack[depth + 1] = (uint32_t)next;
         next += is_begin;
         depth += 2 * (ptrdiff_t)is_begin - 1;
-        if (UNLIKELY(depth < 0)) return chunk_reject(&reader->chunk, "a zone ends that never began");
+        if (UNLIKELY(depth < 0))
+            return chunk_reject(&reader->chunk, "a zone ends that never began");
     }
     reader->count = next;
     reader->depth = (size_t)depth;
@@ -90,7 +93,8 @@ static bool pair_block(struct zone_reader *reader, const int64_t *times, const i
 static bool pair_events(struct zone_reader *reader, const struct clock *clock, bool needs_times) {
     struct chunk *chunk = &reader->chunk;
     struct column_cursor ticks = {0}, sites;
-    if ((needs_times && !chunk_cursor(chunk, ZONE_TIME, &ticks)) || !chunk_cursor(chunk, ZONE_SITE, &sites))
+    if ((needs_times && !chunk_cursor(chunk, ZONE_TIME, &ticks)) ||
+        !chunk_cursor(chunk, ZONE_SITE, &sites))
         return false;
     int64_t times[EVENT_BLOCK] = {0}, event_sites[EVENT_BLOCK];
     for (size_t done = 0; done < chunk->counts[LIST_ROWS]; done += EVENT_BLOCK) {
@@ -154,7 +158,8 @@ static bool decode(struct zone_reader *reader, const struct run *run) {
                        needed[ZONES_INCLUSIVE] || needed[ZONES_SELF];
     if (!chunk_load(&reader->chunk, &capture->reader, reader->entry)) return false;
     const struct clock *clock = capture_clock(capture, reader->entry, &reader->chunk);
-    if (!clock || !take_carried(reader, clock) || !pair_events(reader, clock, needs_times) || !take_notes(reader))
+    if (!clock || !take_carried(reader, clock) || !pair_events(reader, clock, needs_times) ||
+        !take_notes(reader))
         return false;
     for (size_t depth = 0; depth <= reader->depth; depth++)
         WORDS(reader->finishes)[NUMBERS(reader->stack)[depth]] = capture->end_ns;
@@ -164,7 +169,8 @@ static bool decode(struct zone_reader *reader, const struct run *run) {
 
 static const int64_t *derived(struct worker *worker, size_t column);
 
-static void derive_names(struct zone_reader *reader, struct worker *worker, int64_t *restrict names) {
+static void derive_names(struct zone_reader *reader, struct worker *worker,
+                         int64_t *restrict names) {
     const struct capture *capture = worker->run->source->capture;
     const uint32_t *sites = NUMBERS(reader->sites);
     const int64_t *known = store_column(&capture->sites, SITES_NAME);
@@ -193,7 +199,8 @@ static void derive_self(const struct zone_reader *reader, int64_t *restrict self
 }
 
 /* A zone is inside another of its name if it starts before that one finishes. */
-static bool derive_inclusive(struct zone_reader *reader, const int64_t *names, int64_t *restrict inclusive) {
+static bool derive_inclusive(struct zone_reader *reader, const int64_t *names,
+                             int64_t *restrict inclusive) {
     const int64_t *starts = WORDS(reader->starts), *finishes = WORDS(reader->finishes);
     size_t count = reader->count;
     uint64_t any_bits = 0;
@@ -204,13 +211,15 @@ static bool derive_inclusive(struct zone_reader *reader, const int64_t *names, i
     if (!until) return false;
     for (size_t zone = 1; zone < count; zone++) {
         int64_t busy_until = until[names[zone]];
-        inclusive[zone] = starts[zone] < busy_until ? 0 : wrapping_subtract(finishes[zone], starts[zone]);
+        inclusive[zone] =
+            starts[zone] < busy_until ? 0 : wrapping_subtract(finishes[zone], starts[zone]);
         until[names[zone]] = max_int(busy_until, finishes[zone]);
     }
     if (any_bits < count)
         memset(until, LONG_AGO, (any_bits + 1) * sizeof *until);
     else
-        for (size_t zone = 1; zone < count; zone++) memset(&until[names[zone]], LONG_AGO, sizeof *until);
+        for (size_t zone = 1; zone < count; zone++)
+            memset(&until[names[zone]], LONG_AGO, sizeof *until);
     return true;
 }
 
@@ -226,7 +235,8 @@ static bool derive(struct worker *worker, size_t column, int64_t *out) {
     case ZONES_INCLUSIVE: return derive_inclusive(reader, names, out);
     case ZONES_DEPTH:
         out[0] = -1;
-        for (size_t zone = 1, count = reader->count; zone < count; zone++) out[zone] = out[parents[zone]] + 1;
+        for (size_t zone = 1, count = reader->count; zone < count; zone++)
+            out[zone] = out[parents[zone]] + 1;
         break;
     case ZONES_PATH:
         out[0] = EMPTY_PATH;
@@ -236,10 +246,11 @@ static bool derive(struct worker *worker, size_t column, int64_t *out) {
     default:
         out[0] = NIL;
         for (size_t zone = 1; zone < reader->count; zone++)
-            out[zone] = zone_id(reader->entry->track,
-                                zone <= reader->carried
-                                    ? reader->carried_ordinals[zone - 1]
-                                    : wrapping_add(reader->first_ordinal, (int64_t)(zone - reader->carried - 1)));
+            out[zone] = zone_id(
+                reader->entry->track,
+                zone <= reader->carried
+                    ? reader->carried_ordinals[zone - 1]
+                    : wrapping_add(reader->first_ordinal, (int64_t)(zone - reader->carried - 1)));
     }
     return true;
 }
@@ -255,7 +266,8 @@ static const int64_t *derived(struct worker *worker, size_t column) {
 static const int64_t *fetch_zones(struct worker *worker, size_t column, int64_t *restrict room) {
     const struct zone_reader *reader = worker->local;
     size_t first = reader->first, count = worker->raw_count;
-    const int64_t *starts = WORDS(reader->starts) + first, *finishes = WORDS(reader->finishes) + first, *all;
+    const int64_t *starts = WORDS(reader->starts) + first,
+                  *finishes = WORDS(reader->finishes) + first, *all;
     switch (column) {
     case RAW_TRACK: return filled(room, count, reader->entry->track);
     case RAW_START: return starts;
@@ -276,7 +288,8 @@ static const int64_t *fetch_zones(struct worker *worker, size_t column, int64_t 
     case ZONES_TEXT:
     case ZONES_VALUE:
         for (size_t i = 0; i < count; i++) {
-            int64_t note = note_of(reader, first + i, column == ZONES_TEXT ? NOTE_TEXT : NOTE_VALUE);
+            int64_t note =
+                note_of(reader, first + i, column == ZONES_TEXT ? NOTE_TEXT : NOTE_VALUE);
             room[i] = note < 0               ? NIL
                       : column == ZONES_TEXT ? string_loose(&reader->note_texts[note])
                                              : reader->note_values[note];
@@ -299,11 +312,13 @@ static bool produce_zones(struct worker *worker, size_t morsel) {
     struct capture *capture = worker->run->source->capture;
     const struct chunk_entry *entry = reader->entry = chunk_at(capture, STREAM_ZONES, morsel);
     /* Zones still open after a track's last chunk are its rows too, though outside its range. */
-    bool is_last = capture_track(capture, entry->track, TRACKS_LAST_ZONES) == (int64_t)entry->offset;
+    bool is_last =
+        capture_track(capture, entry->track, TRACKS_LAST_ZONES) == (int64_t)entry->offset;
     if (!run_wants(worker->run, entry->track, is_last ? INT64_MIN : entry->first_ns,
                    is_last ? INT64_MAX : entry->last_ns))
         return true;
-    if (!decode(reader, worker->run)) return capture_skip_chunk(capture, entry, &reader->chunk, &worker->error);
+    if (!decode(reader, worker->run))
+        return capture_skip_chunk(capture, entry, &reader->chunk, &worker->error);
 
     const uint32_t *open = NUMBERS(reader->stack);
     size_t next = 1;
@@ -326,8 +341,9 @@ static bool open_zones(struct run *run, struct error *error) {
 
 static void release_zones(void *local) {
     struct zone_reader *reader = local;
-    struct buffer *buffers[] = {&reader->starts, &reader->finishes, &reader->sites,     &reader->parents,
-                                &reader->stack,  &reader->notes,    &reader->busy_until};
+    struct buffer *buffers[] = {&reader->starts,    &reader->finishes, &reader->sites,
+                                &reader->parents,   &reader->stack,    &reader->notes,
+                                &reader->busy_until};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
     for (size_t column = 0; column < ZONES_WIDTH; column++) buffer_free(&reader->derived[column]);
     chunk_free(&reader->chunk);

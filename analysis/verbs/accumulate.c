@@ -52,7 +52,8 @@ static bool count_update(const struct aggregate *aggregate, struct accumulator *
     const uint32_t *groups = batch->groups;
     size_t count = batch->count;
     if (aggregate->argument_count)
-        for (size_t i = 0; i < count; i++) tallies[groups[i]].count += batch->arguments[0][i] != NIL;
+        for (size_t i = 0; i < count; i++)
+            tallies[groups[i]].count += batch->arguments[0][i] != NIL;
     else if (batch->group_count == 1)
         tallies->count += (int64_t)count;
     else
@@ -156,7 +157,8 @@ static bool stddev(const struct spread *state, AGGREGATE, int64_t *word) {
     wide_float count = state->values.count, sum = exact_sum_total(&state->values.sum);
     *word = NIL;
     if (count < 2) return true;
-    double variance = (double)((exact_sum_total(&state->squares) - sum * sum / count) / (count - 1));
+    double variance =
+        (double)((exact_sum_total(&state->squares) - sum * sum / count) / (count - 1));
     *word = float_value(variance < 0 ? 0 : sqrt(variance));
     return true;
 }
@@ -169,20 +171,23 @@ struct extreme {
     uint64_t key;
 };
 
-static ALWAYS_INLINE void keep_extreme(struct extreme *state, uint64_t key, enum type type, int sign) {
+static ALWAYS_INLINE void keep_extreme(struct extreme *state, uint64_t key, enum type type,
+                                       int sign) {
     if (type != TYPE_STRING && type != TYPE_PATH) {
         state->key = key > state->key ? key : state->key;
         return;
     }
     int64_t word = from_order_key(key * (uint64_t)sign, type);
     int64_t best = from_order_key(state->key * (uint64_t)sign, type);
-    if (key && (!state->key || sign * (type == TYPE_PATH ? path_compare : string_compare)(word, best) > 0))
+    if (key &&
+        (!state->key || sign * (type == TYPE_PATH ? path_compare : string_compare)(word, best) > 0))
         state->key = key;
 }
 
 #define EXTREME_CLASS(name, sign)                                                                  \
     static void name##_add(struct extreme *state, int64_t word, AGGREGATE) {                       \
-        keep_extreme(state, order_key(word, aggregate->type) * (uint64_t)(sign), aggregate->type, sign); \
+        keep_extreme(state, order_key(word, aggregate->type) * (uint64_t)(sign), aggregate->type,  \
+                     sign);                                                                        \
     }                                                                                              \
     static void name##_join(struct extreme *state, const struct extreme *other, AGGREGATE) {       \
         keep_extreme(state, other->key, aggregate->type, sign);                                    \

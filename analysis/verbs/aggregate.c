@@ -11,7 +11,8 @@ const char *aggregate_name(size_t index) {
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
-static bool take_fraction(struct aggregate *aggregate, const struct expr *expr, struct error *error) {
+static bool take_fraction(struct aggregate *aggregate, const struct expr *expr,
+                          struct error *error) {
     bool is_known = expr_is_constant(expr) && is_number(expr->type) && expr->word != NIL;
     aggregate->fraction = expr->type == TYPE_FLOAT ? bits_float(expr->word) : (double)expr->word;
     return (is_known && aggregate->fraction >= 0 && aggregate->fraction <= 1) ||
@@ -21,10 +22,11 @@ static bool take_fraction(struct aggregate *aggregate, const struct expr *expr, 
 static bool take_lifetime(struct aggregate *aggregate, const struct scope *scope) {
     static const char *const ends[] = {"start", "finish"};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        const struct column *column =
-            column_find(scope->columns, scope->column_count, span_of(ends[i]), scope->builder.error);
+        const struct column *column = column_find(scope->columns, scope->column_count,
+                                                  span_of(ends[i]), scope->builder.error);
         if (!column || (column->expr->type != TYPE_INTEGER && column->expr->type != TYPE_NIL))
-            return FAIL(scope->builder.error, "peak needs the integer columns 'start' and 'finish'");
+            return FAIL(scope->builder.error,
+                        "peak needs the integer columns 'start' and 'finish'");
         aggregate->arguments[aggregate->argument_count++] = column->expr;
     }
     return true;
@@ -45,7 +47,8 @@ bool aggregate_make(struct aggregate *aggregate, struct scope *scope, struct spa
     bool is_float = value->type == TYPE_FLOAT;
     bool takes_text = which == COUNT || which == DISTINCT || which == MIN || which == MAX;
     if (!takes_text && (value->type == TYPE_STRING || value->type == TYPE_PATH))
-        return FAIL(builder->error, "%s needs numbers, not a %s", names[which], type_name(value->type));
+        return FAIL(builder->error, "%s needs numbers, not a %s", names[which],
+                    type_name(value->type));
     if (which != COUNT && !(value = expr_pinned(builder, value))) return false;
     aggregate->arguments[aggregate->argument_count++] = value;
     const char *amount = unit_is(value->unit, UNIT_ID) ? NULL : value->unit;
@@ -55,13 +58,17 @@ bool aggregate_make(struct aggregate *aggregate, struct scope *scope, struct spa
     case DISTINCT: aggregate->class = &distinct_class; return true;
     case SUM:
     case PEAK:
-        aggregate->class = which == PEAK ? &peak_class : is_float ? &float_sum_class : &integer_sum_class;
+        aggregate->class = which == PEAK ? &peak_class
+                           : is_float    ? &float_sum_class
+                                         : &integer_sum_class;
         aggregate->type = is_float ? TYPE_FLOAT : TYPE_INTEGER;
         aggregate->unit = amount;
         return which == SUM || take_lifetime(aggregate, scope);
     case MEAN:
     case STDDEV:
-        aggregate->class = which == STDDEV ? &stddev_class : is_float ? &float_mean_class : &integer_mean_class;
+        aggregate->class = which == STDDEV ? &stddev_class
+                           : is_float      ? &float_mean_class
+                                           : &integer_mean_class;
         aggregate->type = TYPE_FLOAT;
         aggregate->unit = which == STDDEV && unit_is(amount, UNIT_MOMENT) ? UNIT_DURATION : amount;
         return true;

@@ -29,8 +29,9 @@ static bool add_ranges(struct unions *unions, const struct store *piece, struct 
     uint32_t *groups = keys_add_store(&unions->keys, piece);
     bool done = groups != NULL;
     for (size_t row = 0; done && row < piece->rows; row++)
-        done = store_append_row(ranges, (int64_t[]){groups[row], store_column(piece, piece->width - 2)[row],
-                                                    store_column(piece, piece->width - 1)[row]});
+        done = store_append_row(ranges,
+                                (int64_t[]){groups[row], store_column(piece, piece->width - 2)[row],
+                                            store_column(piece, piece->width - 1)[row]});
     memory_free(groups);
     return done;
 }
@@ -40,7 +41,8 @@ static bool prepare_unions(const struct expr *expr, void **prepared, struct erro
     struct unions *unions = *prepared = memory_zeroed(1, sizeof *unions);
     struct store ranges = {0};
     struct stream stream = {0};
-    bool done = ((unions && keys_open(&unions->keys, other->key_count) && store_open(&ranges, INTERVAL_WIDTH)) ||
+    bool done = ((unions && keys_open(&unions->keys, other->key_count) &&
+                  store_open(&ranges, INTERVAL_WIDTH)) ||
                  FAIL_MEMORY(error)) &&
                 stream_open(&stream, other->table, other->outputs, other->key_count + 2, error);
     const struct store *piece;
@@ -73,10 +75,12 @@ const struct intervals *during_periods(const void *prepared) {
 /* An expression over `times`, and then the keys, which has the other table's unions prepared. */
 static struct expr *against(struct table *table, struct table *other_table, struct span keys,
                             const char *verb, const struct operation *operation, enum type type,
-                            const struct expr *const *times, size_t time_count, struct error *error) {
+                            const struct expr *const *times, size_t time_count,
+                            struct error *error) {
     struct builder builder = table_builder(table, error);
     struct pairing pairing;
-    if (!table_use(table, other_table, error) || !pairing_parse(&builder, keys, table, other_table, &pairing))
+    if (!table_use(table, other_table, error) ||
+        !pairing_parse(&builder, keys, table, other_table, &pairing))
         return NULL;
     struct other other = {other_table, pairing.count, {0}};
     const struct expr *arguments[MAX_KEY_COLUMNS + 2];

@@ -23,7 +23,8 @@ void exact_sum_add(struct exact_sum *sum, double number) {
         sum->has_infinity[bits >> 63] = true;
         return;
     }
-    uint64_t digits = (bits & ((UINT64_C(1) << FRACTION_BITS) - 1)) | (uint64_t)(exponent > 0) << FRACTION_BITS;
+    uint64_t digits = (bits & ((UINT64_C(1) << FRACTION_BITS) - 1)) | (uint64_t)(exponent > 0)
+                                                                          << FRACTION_BITS;
     int position = exponent - (exponent > 0), place = position / PLACE_BITS;
     int128 shifted = (int128)digits << position % PLACE_BITS;
     raise_top(sum, place + 2);

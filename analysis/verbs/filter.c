@@ -8,8 +8,10 @@
 
 #include <math.h>
 
-static struct table *filtered(struct table *table, const struct expr *condition, struct error *error) {
-    return table_finish(table, table_add_filter(table, condition, error) && names_check(condition, error));
+static struct table *filtered(struct table *table, const struct expr *condition,
+                              struct error *error) {
+    return table_finish(table,
+                        table_add_filter(table, condition, error) && names_check(condition, error));
 }
 
 struct table *verb_where(struct table *input, struct span condition, struct parameters *parameters,
@@ -27,14 +29,15 @@ struct table *verb_where_in(struct table *input, struct span column, const struc
     struct table *table = found ? table_derive(input, error) : NULL;
     if (!table) return NULL;
     struct builder builder = table_builder(table, error);
-    const struct expr *condition =
-        count == 1 ? expr_compare(&builder, COMPARE_EQUAL, found->expr, expr_constant(&builder, *values))
-                   : expr_any_of(&builder, found->expr, values, count);
+    const struct expr *condition = count == 1 ? expr_compare(&builder, COMPARE_EQUAL, found->expr,
+                                                             expr_constant(&builder, *values))
+                                              : expr_any_of(&builder, found->expr, values, count);
     if (!condition) error_format(error, "column '%s': %s", found->name, error->message);
     return filtered(table, condition, error);
 }
 
-const struct expr *table_path_column(const struct table *table, const char *verb, struct error *error) {
+const struct expr *table_path_column(const struct table *table, const char *verb,
+                                     struct error *error) {
     static const char *const names[] = {"path", "stack", "zone_path"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct expr *expr = table_find_column(table, names[i]);
@@ -42,7 +45,8 @@ const struct expr *table_path_column(const struct table *table, const char *verb
     }
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].expr->type == TYPE_PATH) return table->columns[i].expr;
-    error_format(error, "%s needs a column of call paths, such as 'path', and this table has none", verb);
+    error_format(error, "%s needs a column of call paths, such as 'path', and this table has none",
+                 verb);
     return NULL;
 }
 
@@ -53,8 +57,8 @@ struct table *verb_under(struct table *input, struct span name, struct error *er
     struct builder builder = table_builder(table, error);
     int64_t string = string_intern(name);
     if (string == NIL) return table_finish(table, FAIL_MEMORY(error));
-    const struct expr *arguments[] = {path,
-                                      expr_constant(&builder, (struct value){TYPE_STRING, NULL, string})};
+    const struct expr *arguments[] = {
+        path, expr_constant(&builder, (struct value){TYPE_STRING, NULL, string})};
     return filtered(table, expr_call(&builder, span_of("contains"), arguments, 2), error);
 }
 
@@ -63,7 +67,8 @@ static bool find_bookmark(struct capture *capture, int64_t name, int64_t after, 
                           bool *exists, struct suggestion *suggestion, struct error *error) {
     struct table *table = catalog_table(capture, "bookmarks", error);
     if (!table) return false;
-    const struct expr *outputs[] = {table_find_column(table, "name"), table_find_column(table, "start")};
+    const struct expr *outputs[] = {table_find_column(table, "name"),
+                                    table_find_column(table, "start")};
     struct store rows;
     bool done = stream_collect(table, outputs, COUNT_OF(outputs), SIZE_MAX, &rows, error);
     for (size_t row = 0; done && row < rows.rows; row++) {
@@ -106,10 +111,11 @@ static bool bound_by(struct table *table, const struct expr *column, unsigned co
                      int64_t moment, struct error *error) {
     struct builder builder = table_builder(table, error);
     return moment == NIL ||
-           table_add_filter(table,
-                            expr_compare(&builder, comparisons, column,
-                                         expr_constant(&builder, (struct value){TYPE_INTEGER, NULL, moment})),
-                            error);
+           table_add_filter(
+               table,
+               expr_compare(&builder, comparisons, column,
+                            expr_constant(&builder, (struct value){TYPE_INTEGER, NULL, moment})),
+               error);
 }
 
 struct table *verb_between(struct table *input, struct value from, struct value to,
@@ -121,6 +127,7 @@ struct table *verb_between(struct table *input, struct value from, struct value 
     bool is_repeat = from.type == TYPE_STRING && to.type == TYPE_STRING && from.word == to.word;
     if (!resolve_moment(input, to, wrapping_add(first, is_repeat), &end, error)) return NULL;
     struct table *table = table_derive(input, error);
-    return table_finish(table, table && bound_by(table, start, COMPARE_GREATER | COMPARE_EQUAL, first, error) &&
-                                   bound_by(table, start, COMPARE_LESS, end, error));
+    return table_finish(
+        table, table && bound_by(table, start, COMPARE_GREATER | COMPARE_EQUAL, first, error) &&
+                   bound_by(table, start, COMPARE_LESS, end, error));
 }

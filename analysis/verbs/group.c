@@ -15,7 +15,8 @@ struct grouping {
     size_t key_count;
     const struct aggregate *aggregates;
     size_t aggregate_count;
-    struct capture *frames_of; /* for per_frame: each of its frames gets a group, and nothing else */
+    struct capture
+        *frames_of; /* for per_frame: each of its frames gets a group, and nothing else */
 };
 
 struct partial {
@@ -54,12 +55,14 @@ static void free_partial(const struct grouper *grouper, struct partial *partial)
     memory_free(partial);
 }
 
-static bool cover_states(const struct task *task, struct accumulator *accumulator, size_t group_count) {
+static bool cover_states(const struct task *task, struct accumulator *accumulator,
+                         size_t group_count) {
     size_t size = task->aggregate->class->state_size;
     return !size || buffer_cover(&accumulator->states, group_count * size, 0);
 }
 
-static bool take_batch(void *context, struct worker *worker, const int64_t *const *columns, size_t count) {
+static bool take_batch(void *context, struct worker *worker, const int64_t *const *columns,
+                       size_t count) {
     struct grouper *grouper = context;
     struct partial **partial = &grouper->partials[worker->index];
     uint32_t groups[BATCH_ROWS];
@@ -72,15 +75,18 @@ static bool take_batch(void *context, struct worker *worker, const int64_t *cons
         keys_find(keys, columns, count, groups);
         for (size_t i = 0; i < count; i++)
             if (groups[i] == NO_KEY)
-                return FAIL(&worker->error, "quantile read the rows twice, and they changed in between");
+                return FAIL(&worker->error,
+                            "quantile read the rows twice, and they changed in between");
     }
     for (size_t i = 0; i < grouper->task_count; i++) {
         const struct task *task = &grouper->tasks[i];
         struct accumulator *accumulator = &(*partial)->accumulators[i];
-        struct aggregate_batch batch = {groups, columns + task->first_argument, count, keys->tuples.rows,
+        struct aggregate_batch batch = {groups, columns + task->first_argument, count,
+                                        keys->tuples.rows,
                                         grouper->is_first_pass ? NULL : &task->memory};
-        if (!task->is_done && !(cover_states(task, accumulator, batch.group_count) &&
-                                task->aggregate->class->update(task->aggregate, accumulator, &batch)))
+        if (!task->is_done &&
+            !(cover_states(task, accumulator, batch.group_count) &&
+              task->aggregate->class->update(task->aggregate, accumulator, &batch)))
             return FAIL_MEMORY(&worker->error);
     }
     return true;
@@ -88,7 +94,8 @@ static bool take_batch(void *context, struct worker *worker, const int64_t *cons
 
 static bool merge(struct grouper *grouper, struct partial *partial) {
     struct partial *total = grouper->total;
-    const struct store *tuples = grouper->is_first_pass ? &partial->keys.tuples : &total->keys.tuples;
+    const struct store *tuples =
+        grouper->is_first_pass ? &partial->keys.tuples : &total->keys.tuples;
     size_t count = tuples->rows;
     uint32_t *groups = keys_add_store(&total->keys, tuples);
     bool done = groups != NULL;
@@ -96,8 +103,8 @@ static bool merge(struct grouper *grouper, struct partial *partial) {
         const struct task *task = &grouper->tasks[i];
         struct accumulator *into = &total->accumulators[i], *from = &partial->accumulators[i];
         done = task->is_done || (cover_states(task, into, total->keys.tuples.rows) &&
-                                 task->aggregate->class->merge(task->aggregate, into, from, groups, count,
-                                                               total->keys.tuples.rows));
+                                 task->aggregate->class->merge(task->aggregate, into, from, groups,
+                                                               count, total->keys.tuples.rows));
         accumulator_free(from);
     }
     memory_free(groups);
@@ -108,10 +115,11 @@ static bool finish_task(struct grouper *grouper, size_t index, struct error *err
     struct task *task = &grouper->tasks[index];
     struct accumulator *accumulator = &grouper->total->accumulators[index];
     size_t count = grouper->total->keys.tuples.rows;
-    struct aggregate_outcome outcome = {buffer_scratch(&task->values, count * sizeof(int64_t)), count,
-                                        &task->memory, false, error};
-    bool done = ((outcome.values && cover_states(task, accumulator, count)) || FAIL_MEMORY(error)) &&
-                task->aggregate->class->finish(task->aggregate, accumulator, &outcome);
+    struct aggregate_outcome outcome = {buffer_scratch(&task->values, count * sizeof(int64_t)),
+                                        count, &task->memory, false, error};
+    bool done =
+        ((outcome.values && cover_states(task, accumulator, count)) || FAIL_MEMORY(error)) &&
+        task->aggregate->class->finish(task->aggregate, accumulator, &outcome);
     accumulator_free(accumulator);
     task->is_done = !outcome.needs_another_pass;
     return done;
@@ -129,7 +137,8 @@ static bool run_pass(struct grouper *grouper, bool *needs_another, struct error 
     }
     bool done = run_all(grouping->input, outputs, count, take_batch, grouper, error);
     for (size_t job = 0; job < MAX_JOBS; job++) {
-        if (done && grouper->partials[job]) done = merge(grouper, grouper->partials[job]) || FAIL_MEMORY(error);
+        if (done && grouper->partials[job])
+            done = merge(grouper, grouper->partials[job]) || FAIL_MEMORY(error);
         free_partial(grouper, grouper->partials[job]);
         grouper->partials[job] = NULL;
     }
@@ -164,7 +173,8 @@ static bool store_groups(struct grouper *grouper, struct store *rows) {
     for (size_t i = 0; i < grouper->task_count; i++)
         columns[grouping->key_count + i] = BUFFER_ITEMS(&grouper->tasks[i].values, int64_t);
     return store_open(rows, grouping->key_count + grouper->task_count) &&
-           store_append(rows, columns, tuples->rows) && order_store(rows, order, grouping->key_count, SIZE_MAX);
+           store_append(rows, columns, tuples->rows) &&
+           order_store(rows, order, grouping->key_count, SIZE_MAX);
 }
 
 static bool open_groups(struct run *run, struct error *error) {
@@ -176,11 +186,13 @@ static bool open_groups(struct run *run, struct error *error) {
     for (size_t column = 0; column < run->source->width; column++) {
         run->stored_columns[column] = min_size(column, grouping->key_count) + grouper.task_count;
         if (column >= grouping->key_count && run->needed[column])
-            grouper.tasks[grouper.task_count++].aggregate = &grouping->aggregates[column - grouping->key_count];
+            grouper.tasks[grouper.task_count++].aggregate =
+                &grouping->aggregates[column - grouping->key_count];
     }
     bool done = ((grouper.total = new_partial(&grouper)) || FAIL_MEMORY(error)) &&
                 (!grouping->frames_of || add_every_frame(&grouper, error));
-    for (bool needs_a_pass = true; done && needs_a_pass;) done = run_pass(&grouper, &needs_a_pass, error);
+    for (bool needs_a_pass = true; done && needs_a_pass;)
+        done = run_pass(&grouper, &needs_a_pass, error);
     done = done && (store_groups(&grouper, &run->rows) || FAIL_MEMORY(error));
     free_partial(&grouper, grouper.total);
     for (size_t i = 0; i < grouper.task_count; i++) {
@@ -203,27 +215,34 @@ static const struct expr *collect_aggregate(struct scope *scope, struct span nam
     struct error *error = scope->builder.error;
     size_t index = BUFFER_COUNT(&collected->aggregates, struct aggregate);
     struct aggregate aggregate;
-    bool added = (index < MAX_COLUMNS || FAIL(error, "there can be at most %d aggregates", MAX_COLUMNS)) &&
-                 aggregate_make(&aggregate, scope, name, arguments, count) &&
-                 (!count || names_check(arguments[0], error)) &&
-                 (buffer_append(&collected->aggregates, &aggregate, sizeof aggregate) || FAIL_MEMORY(error));
-    return added ? expr_column(&scope->builder, collected->key_count + index, aggregate.type, aggregate.unit) : NULL;
+    bool added =
+        (index < MAX_COLUMNS || FAIL(error, "there can be at most %d aggregates", MAX_COLUMNS)) &&
+        aggregate_make(&aggregate, scope, name, arguments, count) &&
+        (!count || names_check(arguments[0], error)) &&
+        (buffer_append(&collected->aggregates, &aggregate, sizeof aggregate) || FAIL_MEMORY(error));
+    return added ? expr_column(&scope->builder, collected->key_count + index, aggregate.type,
+                               aggregate.unit)
+                 : NULL;
 }
 
 /* Parses the keys into `grouping`, and leaves the result's columns for them in `columns`. */
-static bool parse_keys(struct scope *scope, struct span text, struct grouping *grouping, struct buffer *columns) {
+static bool parse_keys(struct scope *scope, struct span text, struct grouping *grouping,
+                       struct buffer *columns) {
     if (!parse_list(scope, text, LIST_OF_COLUMNS, columns)) return false;
     if (BUFFER_COUNT(columns, struct column) > MAX_KEY_COLUMNS)
         return FAIL(scope->builder.error, "there can be at most %d keys", MAX_KEY_COLUMNS);
     BUFFER_EACH(columns, struct column, key) {
-        const struct expr *pinned = grouping->keys[grouping->key_count] = expr_pinned(&scope->builder, key->expr);
-        if (!(key->expr = expr_column_like(&scope->builder, grouping->key_count++, pinned))) return false;
+        const struct expr *pinned = grouping->keys[grouping->key_count] =
+            expr_pinned(&scope->builder, key->expr);
+        if (!(key->expr = expr_column_like(&scope->builder, grouping->key_count++, pinned)))
+            return false;
     }
     return true;
 }
 
 static struct table *group(struct table *input, struct span keys, struct span aggregates,
-                           struct capture *frames_of, struct parameters *parameters, struct error *error) {
+                           struct capture *frames_of, struct parameters *parameters,
+                           struct error *error) {
     static const struct source_class class = STORED_CLASS(open_groups);
     struct table *table = table_derive(input, error);
     if (!table) return NULL;
@@ -237,8 +256,10 @@ static struct table *group(struct table *input, struct span keys, struct span ag
     scope.aggregate = collect_aggregate;
     scope.context = &collected;
     made = made && parse_list(&scope, aggregates, LIST_OF_COLUMNS, &columns) &&
-           parameters_are_used(parameters, error) && (columns.size || FAIL(error, "no key or aggregate is given"));
-    grouping.aggregates = arena_copy(&table->arena, collected.aggregates.bytes, collected.aggregates.size);
+           parameters_are_used(parameters, error) &&
+           (columns.size || FAIL(error, "no key or aggregate is given"));
+    grouping.aggregates =
+        arena_copy(&table->arena, collected.aggregates.bytes, collected.aggregates.size);
     grouping.aggregate_count = BUFFER_COUNT(&collected.aggregates, struct aggregate);
     made = made && (grouping.aggregates || FAIL_MEMORY(error)) &&
            table_set_source(table, &class, grouping.key_count + grouping.aggregate_count, &grouping,
@@ -263,7 +284,9 @@ struct table *verb_per_frame(struct table *input, struct span aggregates,
         return NULL;
     }
     struct table *framed = verb_where(input, span_of("frame ~= nil"), NULL, error);
-    struct table *table = framed ? group(framed, span_of("frame"), aggregates, input->capture, parameters, error) : NULL;
+    struct table *table =
+        framed ? group(framed, span_of("frame"), aggregates, input->capture, parameters, error)
+               : NULL;
     table_release(framed);
     return table;
 }

@@ -7,10 +7,12 @@ static bool add_pair(struct builder *builder, const struct column *left, const s
                      struct pairing *pairing) {
     if (pairing->count == MAX_KEY_COLUMNS)
         return FAIL(builder->error, "there can be at most %d keys", MAX_KEY_COLUMNS);
-    const struct expr *ours = expr_pinned(builder, left->expr), *theirs = expr_pinned(builder, right->expr);
+    const struct expr *ours = expr_pinned(builder, left->expr),
+                      *theirs = expr_pinned(builder, right->expr);
     if (!expr_unify(builder, &ours, &theirs))
         return ours && theirs &&
-               FAIL(builder->error, "the keys differ in type: '%s' is %s, and the other table's '%s' is %s",
+               FAIL(builder->error,
+                    "the keys differ in type: '%s' is %s, and the other table's '%s' is %s",
                     left->name, type_name(ours->type), right->name, type_name(theirs->type));
     pairing->left_names[pairing->count] = left->name;
     pairing->right_names[pairing->count] = right->name;
@@ -37,14 +39,17 @@ bool pairing_parse(struct builder *builder, struct span text, const struct table
         if ((is_symbol(&token, "=") || is_symbol(&token, "==")) &&
             !(lex(token.end, end, &theirs, error) && lex(theirs.end, end, &token, error)))
             return false;
-        const struct column *first = column_find(left->columns, left->column_count, ours.text, error);
+        const struct column *first =
+            column_find(left->columns, left->column_count, ours.text, error);
         if (!first) return false;
-        const struct column *second = column_find(right->columns, right->column_count, theirs.text, error);
+        const struct column *second =
+            column_find(right->columns, right->column_count, theirs.text, error);
         if (!second) return FAIL(error, "in the other table, %s", error->message);
         if (!add_pair(builder, first, second, pairing)) return false;
     } while (is_symbol(&token, ","));
     return token.kind == TOKEN_END ||
-           FAIL(error, "keys are columns, as in \"thread\" or \"number = frame\", not '%.*s'", SPAN_ARGS(text));
+           FAIL(error, "keys are columns, as in \"thread\" or \"number = frame\", not '%.*s'",
+                SPAN_ARGS(text));
 }
 
 void pairing_find(const struct keys *keys, const int64_t *const *columns, size_t count,

@@ -9,7 +9,8 @@ static struct table *project(struct table *input, struct span text, bool keeps_o
     struct scope scope = table_scope(table, input, parameters, error);
     struct buffer items = {0};
     bool made = parse_list(&scope, text, LIST_OF_COLUMNS, &items) &&
-                parameters_are_used(parameters, error) && (items.size || FAIL(error, "no column is given"));
+                parameters_are_used(parameters, error) &&
+                (items.size || FAIL(error, "no column is given"));
     BUFFER_EACH(&items, struct column, item) {
         if (keeps_others) made = made && table_put_column(table, item->name, item->expr, error);
     }
@@ -35,7 +36,8 @@ static bool open_data(struct run *run, struct error *error) {
     return true;
 }
 
-struct table *table_of_data(struct store *rows, const struct data_column *columns, struct error *error) {
+struct table *table_of_data(struct store *rows, const struct data_column *columns,
+                            struct error *error) {
     static const struct source_class class = STORED_CLASS(open_data);
     struct table *table = table_new(NULL, error);
     if (!table) return NULL;

@@ -1,8 +1,8 @@
 /* Exact quantiles in bounded memory, and counts of distinct values.
  *
  * Both count each pair of a group and a value. Times take few distinct values, so one pass is
- * usually enough. When a quantile has too many pairs, it drops low bits of the values; the pass then
- * only finds the range that holds the answer, and the next pass looks at that range alone. */
+ * usually enough. When a quantile has too many pairs, it drops low bits of the values; the pass
+ * then only finds the range that holds the answer, and the next pass looks at that range alone. */
 #include "analysis/order.h"
 #include "analysis/verbs/aggregate.h"
 #include "format/memory.h"
@@ -19,13 +19,14 @@ struct search {
     int64_t rank;
 };
 
-static bool count_pairs(struct accumulator *accumulator, const int64_t *groups, const int64_t *values,
-                        const int64_t *weights, size_t count) {
+static bool count_pairs(struct accumulator *accumulator, const int64_t *groups,
+                        const int64_t *values, const int64_t *weights, size_t count) {
     if (!accumulator->pairs && !((accumulator->pairs = memory_zeroed(1, sizeof(struct keys))) &&
                                  keys_open(accumulator->pairs, PAIR_WIDTH)))
         return false;
     uint32_t numbers[BATCH_ROWS];
-    if (!keys_add(accumulator->pairs, (const int64_t *[]){groups, values}, count, numbers)) return false;
+    if (!keys_add(accumulator->pairs, (const int64_t *[]){groups, values}, count, numbers))
+        return false;
     int64_t *counts =
         buffer_cover(&accumulator->counts, accumulator->pairs->tuples.rows * sizeof *counts, 0);
     for (size_t i = 0; counts && i < count; i++) counts[numbers[i]] += weights ? weights[i] : 1;
@@ -47,7 +48,8 @@ static bool pour(struct accumulator *into, const struct accumulator *from, const
             new_groups[i] = groups ? groups[group] : group;
             values[i] = (int64_t)(value >> (into->shift - from->shift));
         }
-        if (!count_pairs(into, new_groups, values, BUFFER_ITEMS(&from->counts, int64_t) + first, count))
+        if (!count_pairs(into, new_groups, values, BUFFER_ITEMS(&from->counts, int64_t) + first,
+                         count))
             return false;
     }
     return true;
@@ -72,7 +74,8 @@ static bool stay_in_bounds(struct accumulator *accumulator, size_t group_count) 
 
 static bool count_values(const struct aggregate *aggregate, struct accumulator *accumulator,
                          const struct aggregate_batch *batch) {
-    const struct search *searches = batch->earlier ? BUFFER_ITEMS(batch->earlier, struct search) : NULL;
+    const struct search *searches =
+        batch->earlier ? BUFFER_ITEMS(batch->earlier, struct search) : NULL;
     enum type type = aggregate->arguments[0]->type;
     int64_t groups[BATCH_ROWS], values[BATCH_ROWS];
     size_t count = 0;
@@ -88,7 +91,8 @@ static bool count_values(const struct aggregate *aggregate, struct accumulator *
 
 static bool quantile_update(const struct aggregate *aggregate, struct accumulator *accumulator,
                             const struct aggregate_batch *batch) {
-    return count_values(aggregate, accumulator, batch) && stay_in_bounds(accumulator, batch->group_count);
+    return count_values(aggregate, accumulator, batch) &&
+           stay_in_bounds(accumulator, batch->group_count);
 }
 
 static bool merge_pairs(const struct aggregate *aggregate, struct accumulator *into,
@@ -135,17 +139,20 @@ static bool narrow_searches(struct accumulator *accumulator, struct search *sear
 static bool quantile_finish(const struct aggregate *aggregate, struct accumulator *accumulator,
                             struct aggregate_outcome *outcome) {
     bool is_first_pass = !outcome->memory->size;
-    struct search *searches = buffer_cover(outcome->memory, outcome->group_count * sizeof *searches, 0);
+    struct search *searches =
+        buffer_cover(outcome->memory, outcome->group_count * sizeof *searches, 0);
     if (!searches) return FAIL_MEMORY(outcome->error);
     for (size_t i = 0; is_first_pass && i < pair_count(accumulator); i++)
         searches[store_column(&accumulator->pairs->tuples, PAIR_GROUP)[i]].rank +=
             BUFFER_ITEMS(&accumulator->counts, int64_t)[i];
     for (size_t i = 0; is_first_pass && i < outcome->group_count; i++)
         if (searches[i].rank) searches[i].rank = rank_of(aggregate->fraction, searches[i].rank);
-    if (pair_count(accumulator) && !narrow_searches(accumulator, searches)) return FAIL_MEMORY(outcome->error);
+    if (pair_count(accumulator) && !narrow_searches(accumulator, searches))
+        return FAIL_MEMORY(outcome->error);
     for (size_t i = 0; i < outcome->group_count; i++) {
         if (searches[i].rank > 0)
-            return FAIL(outcome->error, "quantile read the rows twice, and they changed in between");
+            return FAIL(outcome->error,
+                        "quantile read the rows twice, and they changed in between");
         searches[i].rank = -searches[i].rank;
         outcome->values[i] = from_order_key(searches[i].low, aggregate->type);
     }

@@ -19,7 +19,8 @@ static bool tighten(const struct sorting *sorting, const struct order_by *order,
     int64_t last = store_column(rows, 0)[rows->rows - 1];
     if (last == NIL || !is_number(order->type)) return true;
     input->cutoff_is_negated = !order->descending;
-    input->cutoff = order->descending ? order_key(last, order->type) : 0 - order_key(last, order->type);
+    input->cutoff =
+        order->descending ? order_key(last, order->type) : 0 - order_key(last, order->type);
     /* A later row loses a tie, unless a further key can decide it. */
     input->cutoff += sorting->key_count == 1 && input->cutoff < UINT64_MAX;
     return true;
@@ -40,7 +41,8 @@ static bool collect_sorted(const struct sorting *sorting, const struct expr *con
         if (!done) error_format(error, "out of memory after %zu rows to sort", rows->rows);
     }
     stream_close(&stream);
-    return done && (order_store(rows, order, sorting->key_count, sorting->limit) || FAIL_MEMORY(error));
+    return done &&
+           (order_store(rows, order, sorting->key_count, sorting->limit) || FAIL_MEMORY(error));
 }
 
 static bool open_sorted(struct run *run, struct error *error) {
@@ -76,7 +78,8 @@ static bool become_sorted(struct table *table, struct sorting sorting, struct er
     for (size_t i = 0; i < input->column_count; i++)
         columns[i] = (struct column){input->columns[i].name,
                                      expr_column_like(&builder, i, input->columns[i].expr), false};
-    return table_set_source(table, &sorted_class, input->column_count, &sorting, sizeof sorting, error) &&
+    return table_set_source(table, &sorted_class, input->column_count, &sorting, sizeof sorting,
+                            error) &&
            table_set_columns(table, columns, input->column_count, error);
 }
 
@@ -86,7 +89,8 @@ static struct table *sort(struct table *input, struct span text, bool is_turned,
     if (!table) return NULL;
     struct scope scope = table_scope(table, input, parameters, error);
     struct buffer keys = {0};
-    bool made = parse_list(&scope, text, LIST_OF_ORDERS, &keys) && parameters_are_used(parameters, error);
+    bool made =
+        parse_list(&scope, text, LIST_OF_ORDERS, &keys) && parameters_are_used(parameters, error);
     BUFFER_EACH(&keys, struct column, key) key->descending ^= is_turned;
     struct sorting sorting = {input, arena_copy(&table->arena, keys.bytes, keys.size),
                               BUFFER_COUNT(&keys, struct column), limit};
@@ -111,12 +115,14 @@ struct table *verb_limit(struct table *input, size_t count, struct error *error)
     struct table *table = table_derive(input, error);
     if (!table) return NULL;
     if (input->source->class != &sorted_class || input->filter_count)
-        return table_finish(table, become_sorted(table, (struct sorting){input, NULL, 0, count}, error));
+        return table_finish(table,
+                            become_sorted(table, (struct sorting){input, NULL, 0, count}, error));
     /* The limit moves into the sort below, and the columns stay as they are. */
     struct sorting sorting = *(const struct sorting *)input->source->detail;
     sorting.limit = min_size(sorting.limit, count);
     table->nesting--;
-    return table_finish(
-        table, table_set_source(table, &sorted_class, input->source->width, &sorting, sizeof sorting, error) &&
-                   table_set_columns(table, input->columns, input->column_count, error));
+    return table_finish(table,
+                        table_set_source(table, &sorted_class, input->source->width, &sorting,
+                                         sizeof sorting, error) &&
+                            table_set_columns(table, input->columns, input->column_count, error));
 }

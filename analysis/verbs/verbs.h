@@ -17,7 +17,8 @@ struct table *verb_between(struct table *input, struct value from, struct value 
                            struct error *error);
 
 /* The column that `under` and `flame` take for a row's place in the call tree. */
-const struct expr *table_path_column(const struct table *table, const char *verb, struct error *error);
+const struct expr *table_path_column(const struct table *table, const char *verb,
+                                     struct error *error);
 
 /* project.c */
 struct table *verb_with(struct table *input, struct span columns, struct parameters *parameters,
@@ -30,7 +31,8 @@ struct data_column {
     const char *name, *unit;
     enum type type;
 };
-struct table *table_of_data(struct store *rows, const struct data_column *columns, struct error *error);
+struct table *table_of_data(struct store *rows, const struct data_column *columns,
+                            struct error *error);
 
 /* group.c. With no keys, the result has one row even if the input has none. */
 struct table *verb_group(struct table *input, struct span keys, struct span aggregates,

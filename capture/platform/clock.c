@@ -1,4 +1,5 @@
-/* Clocks and sleeping on Linux. Sleeps are bare system calls, which a thread can't be cancelled in. */
+/* Clocks and sleeping on Linux. Sleeps are bare system calls, which a thread can't be cancelled in.
+ */
 #include "capture/platform/clock.h"
 
 #include "capture/platform/process.h"
@@ -54,7 +55,8 @@ bool platform_counter_is_steady(void) {
     platform_read_file(CLOCK_SOURCES "current_clocksource", sources, sizeof sources);
     if (lists_tsc(sources)) return true;
     unsigned unused, features = 0;
-    bool invariant = __get_cpuid(0x80000007, &unused, &unused, &unused, &features) && features & 256;
+    bool invariant =
+        __get_cpuid(0x80000007, &unused, &unused, &unused, &features) && features & 256;
     bool known = platform_read_file(CLOCK_SOURCES "available_clocksource", sources, sizeof sources);
     return invariant && (!known || lists_tsc(sources));
 }

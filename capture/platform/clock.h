@@ -10,7 +10,8 @@ int64_t platform_monotonic_ns(void);
 int64_t platform_wall_ns(void);
 int64_t platform_thread_cpu_ns(void);
 
-/* Whether prof_ticks_ reads a counter at all, and whether it is steady and the same on all cores. */
+/* Whether prof_ticks_ reads a counter at all, and whether it is steady and the same on all cores.
+ */
 bool platform_has_counter(void);
 bool platform_counter_is_steady(void);
 

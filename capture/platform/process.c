@@ -102,7 +102,8 @@ bool id_from_text(uint8_t id[16], const char *text) {
     return true;
 }
 
-/* Not setenv, which takes from the heap. The old array stays, as another thread may be reading it. */
+/* Not setenv, which takes from the heap. The old array stays, as another thread may be reading it.
+ */
 void platform_export(char *setting) {
     size_t count = 0, name_length = strcspn(setting, "=") + 1;
     while (environ && environ[count]) count++;

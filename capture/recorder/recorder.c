@@ -52,7 +52,8 @@ static void adopt(struct recorder *recorder, int file, int32_t pid) {
 
 static void take_mappings(struct recorder *recorder) {
     for (int connection; (connection = handover_accept(recorder->listener)) >= 0;) {
-        if (!buffer_append(&recorder->connections, &connection, sizeof connection)) close(connection);
+        if (!buffer_append(&recorder->connections, &connection, sizeof connection))
+            close(connection);
         if (BUFFER_COUNT(&recorder->connections, int) >= 256) break; /* descriptors are limited */
     }
     size_t kept = 0;
@@ -121,7 +122,8 @@ static int spawn(struct recorder *recorder, char *const command[], const sigset_
     if (!failure) return 0;
     bool is_local = failure == ENOENT && !strchr(command[0], '/') && !access(command[0], X_OK);
     error_format(error, "can't run %s: %s%s%s", command[0], strerror(failure),
-                 is_local ? "; for the one in this folder write ./" : "", is_local ? command[0] : "");
+                 is_local ? "; for the one in this folder write ./" : "",
+                 is_local ? command[0] : "");
     return failure == ENOENT ? RECORD_NOT_FOUND : RECORD_CANNOT_RUN;
 }
 

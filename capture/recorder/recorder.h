@@ -8,10 +8,10 @@
 enum { RECORD_FAILED = 125, RECORD_CANNOT_RUN = 126, RECORD_NOT_FOUND = 127 };
 
 struct recording {
-    int wait_status;       /* the program's, as waitpid gives it */
-    size_t process_count;  /* how many were recorded */
-    size_t left_running;   /* how many of those outlived the program */
-    size_t foreign_count;  /* how many had a client of another ABI, and were not recorded */
+    int wait_status;      /* the program's, as waitpid gives it */
+    size_t process_count; /* how many were recorded */
+    size_t left_running;  /* how many of those outlived the program */
+    size_t foreign_count; /* how many had a client of another ABI, and were not recorded */
     uint64_t bytes;
 };
 

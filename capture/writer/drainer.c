@@ -125,7 +125,8 @@ int64_t drainer_pass(struct drainer *drainer) {
     /* Pause for as long as the next pass's worth took to arrive this time. */
     uint64_t bytes = (drainer->drained_slots - before) * sizeof(struct prof_slot_) + 1;
     uint64_t wanted = min_size(PASS_BYTES, drainer->smallest_buffer / 8);
-    int64_t pause_ns = (int64_t)((uint64_t)min_int(now - drainer->passed_ns, SECOND) * wanted / bytes);
+    int64_t pause_ns =
+        (int64_t)((uint64_t)min_int(now - drainer->passed_ns, SECOND) * wanted / bytes);
     pause_ns = min_int(pause_ns, min_int(2 * drainer->pause_ns, LONGEST_PAUSE_NS));
     drainer->passed_ns = now;
     return drainer->pause_ns = max_int(pause_ns, SHORTEST_PAUSE_NS);

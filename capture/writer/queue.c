@@ -16,7 +16,8 @@ static int64_t unwrap(const struct queue *queue, uint64_t ticks, int64_t ns, uin
 
 void queue_add_pair(struct queue *queue, struct writer *writer, uint64_t ticks, int64_t ns) {
     if (queue->clock.id)
-        written_clock_steer(&queue->clock, writer, unwrap(queue, ticks, ns, mask_of(queue) / 2), ns);
+        written_clock_steer(&queue->clock, writer, unwrap(queue, ticks, ns, mask_of(queue) / 2),
+                            ns);
     else
         written_clock_start(&queue->clock, writer,
                             (struct segment){(int64_t)(ticks & mask_of(queue)), ns, queue->rate});

@@ -154,7 +154,8 @@ bool consumer_drain(struct consumer *consumer, struct source *source) {
         uint32_t block = consumer->tail / mapping->block_slots, start = consumer->tail;
         bool is_last = head / mapping->block_slots == block;
         uint32_t next = NO_BLOCK;
-        if (!take_block(consumer, source, is_last ? head : (block + 1) * mapping->block_slots, &next))
+        if (!take_block(consumer, source, is_last ? head : (block + 1) * mapping->block_slots,
+                        &next))
             return false;
         source->drainer->drained_slots += consumer->tail - start;
         if (is_last) return consumer->tail == head;

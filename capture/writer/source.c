@@ -37,7 +37,8 @@ struct source *source_open(struct drainer *drainer, const struct mapping *mappin
     source->is_foreign = is_foreign;
     source->clock = clock;
     source->process = writer_define_process(
-        writer, pid, (struct span){header->program, strnlen(header->program, sizeof header->program)},
+        writer, pid,
+        (struct span){header->program, strnlen(header->program, sizeof header->program)},
         (struct span){header->command, strnlen(header->command, sizeof header->command)},
         header->late);
     return source;
@@ -77,11 +78,10 @@ static void report_losses(struct source *source, struct loss losses[STREAM_COUNT
         struct loss *loss = &losses[stream];
         uint64_t count = atomic_load(&loss->count), reported = atomic_load(&loss->reported);
         if (count <= reported) continue;
-        writer_define_loss(source->writer,
-                           &(struct loss_definition){source->process, track, stream,
-                                                     count - reported,
-                                                     source_ns(source, loss->first_ticks),
-                                                     source_ns(source, loss->last_ticks)});
+        writer_define_loss(source->writer, &(struct loss_definition){
+                                               source->process, track, stream, count - reported,
+                                               source_ns(source, loss->first_ticks),
+                                               source_ns(source, loss->last_ticks)});
         atomic_store(&loss->reported, count);
     }
 }
@@ -96,8 +96,9 @@ static void report_ring_losses(struct source *source, struct consumer *consumer)
 static void give_up_on(struct consumer *consumer, struct source *source) {
     consumer->is_broken = true;
     int64_t now = platform_monotonic_ns() - source->drainer->timebase.origin.monotonic_ns;
-    writer_define_loss(source->writer, &(struct loss_definition){source->process, consumer->track.id,
-                                                                 STREAM_ZONES, 1, now, now});
+    writer_define_loss(
+        source->writer,
+        &(struct loss_definition){source->process, consumer->track.id, STREAM_ZONES, 1, now, now});
     atomic_store(&source->mapping.header->abandoned, 1);
     platform_warn("process %d wrote over the ring of its thread %lld: recording is incomplete",
                   source->pid, (long long)consumer->thread.tid);

@@ -51,7 +51,8 @@ static int64_t read_cost_ps(enum clock_source source) {
     for (int round = 0; round < 4; round++) {
         int64_t start_ns = platform_monotonic_ns();
         for (int i = 0; i < READS; i++) {
-            volatile int64_t ticks = source == SOURCE_COUNTER ? prof_ticks_() : platform_monotonic_ns();
+            volatile int64_t ticks =
+                source == SOURCE_COUNTER ? prof_ticks_() : platform_monotonic_ns();
             (void)ticks;
         }
         least_ns = min_int(least_ns, platform_monotonic_ns() - start_ns);
@@ -64,7 +65,8 @@ struct written_clock *timebase_clock(struct timebase *timebase, struct writer *w
     struct written_clock *clock = &timebase->clocks[source];
     if (clock->id) return clock;
     if (!writer->last_id[STREAM_CLOCKS]) {
-        writer_define_text(writer, "clock", span_of(source == SOURCE_COUNTER ? "cpu" : "monotonic"));
+        writer_define_text(writer, "clock",
+                           span_of(source == SOURCE_COUNTER ? "cpu" : "monotonic"));
         writer_define_number(writer, "clock_read_ps", read_cost_ps(source));
     }
     struct reading origin = timebase->origin, now;

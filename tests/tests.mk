@@ -1,0 +1,44 @@
+# make test [TESTS=tests/lua/verbs_test.lua] [ONLY=words]
+
+TEST_PACKAGES := check libxml-2.0 libxxhash
+TEST_FLAGS = $(call system_includes,$(TEST_PACKAGES))
+ENGINE_OBJECTS := $(call objects,tool,$(ENGINE_SOURCES))
+
+UNIT := $(BUILD)/tests/unit
+UNIT_OBJECTS := $(call objects,tool,$(wildcard tests/unit/*.c) capture/producer.c)
+TOOL_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+TESTS ?= $(UNIT) $(sort $(wildcard tests/lua/*_test.lua))
+
+$(BUILD)/tool/tests/%.o: CPPFLAGS += $(TEST_FLAGS)
+
+$(UNIT): $(UNIT_OBJECTS) $(ENGINE_OBJECTS)
+	$(call step,LINK) $(CC) $(ALL_LDFLAGS) $^ $(TOOL_LIBS) $(call libraries,$(TEST_PACKAGES)) -o $@
+
+# Tools may use the engine's code. Programs use only what a user's would.
+$(TOOL_PROGRAMS): $(BUILD)/%: $(BUILD)/tool/%.o $(ENGINE_OBJECTS)
+	$(call step,LINK) $(CC) $(ALL_LDFLAGS) $^ $(TOOL_LIBS) -o $@
+
+$(TEST_PROGRAMS): $(BUILD)/%: %.c $(wildcard tests/programs/*.h) $(STATIC) $(HEADER)
+	$(build_program)
+
+# Folders with builds of their own add to this.
+TEST_NEEDS := all $(UNIT) $(TOOL_PROGRAMS) $(TEST_PROGRAMS)
+include $(wildcard tests/*/needs.mk)
+
+.PHONY: test test-asan test-tsan
+test: $(TEST_NEEDS)
+	@BUILD=$(BUILD) SANITIZE='$(SANITIZE)' CC='$(CC)' CXX='$(CXX)' LUA_PATH='tests/lua/?.lua;;' \
+	    LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 sh tests/run.sh $(TESTS)
+
+test-asan:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='-O1 -g' \
+	    SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+# The rings, the writer, and the engine's workers.
+THREAD_TESTS := $(wildcard tests/lua/threads_test.lua tests/lua/parallel_test.lua)
+test-tsan:
+	@CK_RUN_SUITE=ring $(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' \
+	    SANITIZE=-fsanitize=thread TESTS='$(BUILD)/tsan/tests/unit $(THREAD_TESTS)'
+
+-include $(UNIT_OBJECTS:.o=.d) $(patsubst $(BUILD)/%,$(BUILD)/tool/%.d,$(TOOL_PROGRAMS))
