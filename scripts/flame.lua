@@ -2,8 +2,17 @@
 --
 -- In a browser the SVG has tooltips, zooms on a click, and searches on "/".
 local options = proflua.options({
-    output = { short = "o", default = "flame.svg", placeholder = "FILE", help = "the picture; its extension picks the format" },
-    table = { default = "zones", choices = { "zones", "gpu", "allocs" }, help = "time in zones or on the GPU, or bytes allocated" },
+    output = {
+        short = "o",
+        default = "flame.svg",
+        placeholder = "FILE",
+        help = "the picture; its extension picks the format",
+    },
+    table = {
+        default = "zones",
+        choices = { "zones", "gpu", "allocs" },
+        help = "time in zones or on the GPU, or bytes allocated",
+    },
     under = { placeholder = "NAME", help = "only this zone and what it calls" },
     thread = { placeholder = "NAME", help = "only threads of this name" },
     by_thread = { type = "boolean", help = "a tower for each thread's name" },
@@ -14,7 +23,9 @@ local options = proflua.options({
 if #captures > 1 then proflua.fail(("flame draws one capture, and %d are given"):format(#captures)) end
 
 local rows = capture[options.table] ---@type proflua.Table
-local subtitle = { ({ zones = "Time in zones", gpu = "Time on the GPU", allocs = "Bytes allocated, by zone" })[options.table] }
+local subtitle = {
+    ({ zones = "Time in zones", gpu = "Time on the GPU", allocs = "Bytes allocated, by zone" })[options.table],
+}
 if options.under then
     rows = rows:under(options.under)
     subtitle[#subtitle + 1] = "under " .. options.under

@@ -60,10 +60,18 @@ local function describe(each)
         { "processes", each.threads:value("distinct(pid)") },
         { "anomalies", each.anomalies:value("sum(count)") },
     })
-    each.chunks:group("stream", "chunks = count(), events = sum(events), size = sum(size)"):sort("-size"):print("Streams")
+    each.chunks
+        :group("stream", "chunks = count(), events = sum(events), size = sum(size)")
+        :sort("-size")
+        :print("Streams")
     proflua.facts("Recording", {
         { "ring memory", info.buffer, "bytes" },
-        { "highest fill", fill, "ratio", note = fill and ("(%s)"):format(proflua.format(info.buffer_peak, "bytes")) },
+        {
+            "highest fill",
+            fill,
+            "ratio",
+            note = fill and ("(%s)"):format(proflua.format(info.buffer_peak, "bytes")),
+        },
         { "lost events", info.lost },
         { "stalled", info.stalled, "ns" },
         { "overhead", overhead, "ratio", note = "of the most affected thread, by estimate" },
@@ -71,15 +79,23 @@ local function describe(each)
     })
     threads:top(10, "overhead, events"):print({ title = "Threads by overhead", key = "threads" })
     if info.lost > 0 then
-        each.losses:group("stream", "events = sum(count), first = min(start), last = max(finish)"):print("Losses")
+        each.losses
+            :group("stream", "events = sum(count), first = min(start), last = max(finish)")
+            :print("Losses")
     end
 
     if fill and fill >= HIGH_FILL then
-        proflua.warn(("%s: the rings were %s full: raise PROFLUA_BUFFER"):format(each, proflua.format(fill, "ratio")))
+        proflua.warn(
+            ("%s: the rings were %s full: raise PROFLUA_BUFFER"):format(each, proflua.format(fill, "ratio"))
+        )
     end
     if overhead and overhead >= HIGH_OVERHEAD then
-        proflua.warn(("%s: recording took about %s of a thread's time, so its short zones read long: remove the most frequent ones")
-            :format(each, proflua.format(overhead, "ratio")))
+        proflua.warn(
+            ("%s: recording took about %s of a thread's time: remove its most frequent zones"):format(
+                each,
+                proflua.format(overhead, "ratio")
+            )
+        )
     end
 end
 

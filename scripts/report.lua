@@ -9,14 +9,21 @@ local function report_frames(each)
     local whole = each.frames:where("not open")
     if whole:count() == 0 then return end
     whole
-        :group(nil, [[frames = count(), mean = mean(duration), p50 = median(duration), p90 = quantile(duration, 0.9),
-                      p99 = quantile(duration, 0.99), max = max(duration), fps = round(1s / mean * 10) / 10]])
+        :group(
+            nil,
+            [[frames = count(), mean = mean(duration), p50 = median(duration), p90 = quantile(duration, 0.9),
+                      p99 = quantile(duration, 0.99), max = max(duration), fps = round(1s / mean * 10) / 10]]
+        )
         :print("Frames")
 
     local worst = whole:top(few, "duration")
     local rows = worst:select("frame = number, start, duration"):collect()
     for _, row in ipairs(rows) do
-        local busiest = each.zones:where({ frame = row.frame }):group("name", "self = sum(self)"):top(1, "self"):collect()[1]
+        local busiest = each.zones
+            :where({ frame = row.frame })
+            :group("name", "self = sum(self)")
+            :top(1, "self")
+            :collect()[1]
         row.busiest_zone, row.its_self = busiest and busiest.name, busiest and busiest.self
     end
     proflua
@@ -27,14 +34,22 @@ end
 ---@param each proflua.Capture
 local function report_zones(each)
     local rows = each.zones
-        :group("name", "calls = count(), self = sum(self), inclusive = sum(inclusive), mean = mean(duration), max = max(duration)")
+        :group(
+            "name",
+            "calls = count(), self = sum(self), inclusive = sum(inclusive), mean = mean(duration), max = max(duration)"
+        )
         :collect()
     if #rows == 0 then return end
-    local by_name = proflua.table(rows, { units = { self = "ns", inclusive = "ns", mean = "ns", max = "ns" } })
+    local by_name =
+        proflua.table(rows, { units = { self = "ns", inclusive = "ns", mean = "ns", max = "ns" } })
     local all = by_name:value("sum(self)")
-    by_name:top(options.top, "self"):select("name, self, share = unit(self / ?, 'ratio'), calls, mean, max", all)
+    by_name
+        :top(options.top, "self")
+        :select("name, self, share = unit(self / ?, 'ratio'), calls, mean, max", all)
         :print({ title = "Zones by self time", key = "self" })
-    by_name:top(options.top, "inclusive"):select("name, inclusive, share = unit(inclusive / ?, 'ratio'), calls, mean, max", all)
+    by_name
+        :top(options.top, "inclusive")
+        :select("name, inclusive, share = unit(inclusive / ?, 'ratio'), calls, mean, max", all)
         :print({ title = "Zones by inclusive time", key = "inclusive" })
 end
 
@@ -42,23 +57,34 @@ end
 local function report_gpu(each)
     local work = each.gpu:where("kind ~= 'annotation' and not open")
     if work:count() == 0 then return end
-    work:group("name, queue", "self = sum(self), calls = count(), mean = mean(duration), max = max(duration), latency = mean(latency)")
-        :top(few, "self"):print("GPU")
+    work
+        :group(
+            "name, queue",
+            "self = sum(self), calls = count(), mean = mean(duration), max = max(duration), latency = mean(latency)"
+        )
+        :top(few, "self")
+        :print("GPU")
 end
 
 ---@param each proflua.Capture
 local function report_memory(each)
     local count, bytes, peak, leaks, leaked = each.allocs:value(
-        "count(), sum(size), peak(size), leaks = sum(open), leaked = sum(open and size or 0)")
+        "count(), sum(size), peak(size), leaks = sum(open), leaked = sum(open and size or 0)"
+    )
     if count == 0 then return end
     local totals = { { peak = peak, allocated = bytes, allocations = count, leaked = leaked, leaks = leaks } }
-    proflua.table(totals, {
-        columns = { "peak", "allocated", "allocations", "leaked", "leaks" },
-        units = { peak = "bytes", allocated = "bytes", leaked = "bytes" },
-    }):print("Memory")
+    proflua
+        .table(totals, {
+            columns = { "peak", "allocated", "allocations", "leaked", "leaks" },
+            units = { peak = "bytes", allocated = "bytes", leaked = "bytes" },
+        })
+        :print("Memory")
     if leaks == 0 then return end
-    each.allocs:where("open"):group("zone, at = extract(file, '[^/]*$') .. ':' .. line", "bytes = sum(size), blocks = count()")
-        :top(few, "bytes"):print({ title = "Never freed", key = "leaks" })
+    each.allocs
+        :where("open")
+        :group("zone, at = extract(file, '[^/]*$') .. ':' .. line", "bytes = sum(size), blocks = count()")
+        :top(few, "bytes")
+        :print({ title = "Never freed", key = "leaks" })
 end
 
 ---@param each proflua.Capture
@@ -69,7 +95,9 @@ local function report(each)
         { "program", info.program },
         { "duration", info.duration, "ns", note = ("on %d thread(s)"):format(each.threads:count()) },
     })
-    if each.chunks:count() == 0 then proflua.note("It holds no events: the program ran no PROF_ macro while it was recorded.") end
+    if each.chunks:count() == 0 then
+        proflua.note("It holds no events: the program ran no PROF_ macro while it was recorded.")
+    end
     report_frames(each)
     report_zones(each)
     report_gpu(each)

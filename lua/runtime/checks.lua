@@ -48,8 +48,12 @@ function checks.watch(capture, stalled_ns)
     watched[capture] = true
     stalled = stalled + stalled_ns
     if stalled_ns > 0 then
-        util.complain(("warning: %s: the program waited %s for the profiler's writer, inside its zones; raise PROFLUA_BUFFER")
-            :format(capture, core.format(stalled_ns, "ns")))
+        util.complain(
+            ("warning: %s: the profiler stalled the program for %s; raise PROFLUA_BUFFER"):format(
+                capture,
+                core.format(stalled_ns, "ns")
+            )
+        )
     end
 end
 
@@ -57,7 +61,11 @@ end
 ---@param ... string
 function checks.allow(what, ...)
     if what ~= "loss" and what ~= "missing" then
-        util.fail('proflua.allow takes "loss" or "missing", not %s%s', what, core.suggest(tostring(what), { "loss", "missing" }))
+        util.fail(
+            'proflua.allow takes "loss" or "missing", not %s%s',
+            what,
+            core.suggest(tostring(what), { "loss", "missing" })
+        )
     end
     if what == "loss" or select("#", ...) == 0 then allowed[what] = true end
     for _, name in ipairs({ ... }) do
@@ -83,7 +91,9 @@ local function record(result)
     if type(result.name) ~= "string" then util.fail("a check's name comes first, and is a string") end
     result.at = core.place()
     local reason = doubt()
-    if reason then result.passed, result.reason = false, reason end
+    if reason then
+        result.passed, result.reason = false, reason
+    end
     if not result.passed and stalled > 0 then
         local stall = ("the profiler stalled the program for %s"):format(core.format(stalled, "ns"))
         result.reason = result.reason and result.reason .. "; " .. stall or stall
@@ -103,7 +113,9 @@ function checks.check(name, condition, detail)
     if condition ~= nil and type(condition) ~= "boolean" then
         util.fail("proflua.check needs true or false, not a %s: compare it with something", type(condition))
     end
-    local reason = condition == nil and NO_VALUE or not condition and detail ~= nil and tostring(detail) or nil
+    local reason = condition == nil and NO_VALUE
+        or not condition and detail ~= nil and tostring(detail)
+        or nil
     return record({ name = name, passed = condition == true, reason = reason })
 end
 
@@ -113,15 +125,21 @@ end
 ---@return boolean
 function checks.budget(name, value, limit)
     local most, unit = limit, nil
-    if type(limit) == "string" then most, unit = core.quantity(limit) end
+    if type(limit) == "string" then
+        most, unit = core.quantity(limit)
+    end
     if type(most) ~= "number" then
-        util.fail("proflua.budget: %s", unit or 'the limit is a number or a quantity such as "16.7ms", not ' .. type(limit))
+        util.fail(
+            "proflua.budget: %s",
+            unit or 'the limit is a number or a quantity such as "16.7ms", not ' .. type(limit)
+        )
     end
     if value ~= nil and type(value) ~= "number" then
         util.fail("proflua.budget: the value is a number, as :value(...) gives, not a %s", type(value))
     end
     ---@cast most number
-    local result = { name = name, passed = value ~= nil and value <= most, value = value, limit = most, unit = unit }
+    local result =
+        { name = name, passed = value ~= nil and value <= most, value = value, limit = most, unit = unit }
     if value == nil or value ~= value then
         result.reason = NO_VALUE
     elseif not result.passed then
@@ -131,14 +149,10 @@ function checks.budget(name, value, limit)
 end
 
 ---@return integer
-function checks.pending()
-    return #results
-end
+function checks.pending() return #results end
 
 ---@return boolean
-function checks.has_failed()
-    return has_failed
-end
+function checks.has_failed() return has_failed end
 
 ---Writes the results so far as JUnit XML.
 ---@param path string
@@ -149,19 +163,37 @@ function checks.write_junit(path, suite)
         local body = ""
         if not result.passed then
             failures = failures + 1
-            local figures = result.limit and ("%s against %s: "):format(
-                output.describe(result.value, result.unit), output.describe(result.limit, result.unit))
+            local figures = result.limit
+                and ("%s against %s: "):format(
+                    output.describe(result.value, result.unit),
+                    output.describe(result.limit, result.unit)
+                )
             body = ('<failure message="%s">%s</failure>'):format(
-                core.escape("xml", (figures or "") .. (result.reason or "failed")), core.escape("xml", result.at or ""))
+                core.escape("xml", (figures or "") .. (result.reason or "failed")),
+                core.escape("xml", result.at or "")
+            )
         end
         cases[index] = ('  <testcase classname="%s" name="%s">%s</testcase>\n'):format(
-            core.escape("xml", suite), core.escape("xml", result.name), body)
+            core.escape("xml", suite),
+            core.escape("xml", result.name),
+            body
+        )
     end
-    util.write_file(path, function(file)
-        file:write('<?xml version="1.0" encoding="UTF-8"?>\n',
-            ('<testsuite name="%s" tests="%d" failures="%d">\n'):format(core.escape("xml", suite), #results, failures),
-            table.concat(cases), "</testsuite>\n")
-    end)
+    util.write_file(
+        path,
+        function(file)
+            file:write(
+                '<?xml version="1.0" encoding="UTF-8"?>\n',
+                ('<testsuite name="%s" tests="%d" failures="%d">\n'):format(
+                    core.escape("xml", suite),
+                    #results,
+                    failures
+                ),
+                table.concat(cases),
+                "</testsuite>\n"
+            )
+        end
+    )
 end
 
 ---Prints the results so far, and forgets them.
@@ -171,13 +203,14 @@ function checks.report()
     local rows, failed = {}, {}
     for index, result in ipairs(results) do
         if not result.passed then failed[#failed + 1] = result end
-        rows[index] = not for_people and result or {
-            result = result.passed and "pass" or "FAIL",
-            check = result.name,
-            value = result.limit and output.describe(result.value, result.unit) or "",
-            limit = result.limit and output.describe(result.limit, result.unit) or "",
-            at = result.at,
-        }
+        rows[index] = not for_people and result
+            or {
+                result = result.passed and "pass" or "FAIL",
+                check = result.name,
+                value = result.limit and output.describe(result.value, result.unit) or "",
+                limit = result.limit and output.describe(result.limit, result.unit) or "",
+                at = result.at,
+            }
     end
     local columns = for_people and { "result", "check", "value", "limit", "at" }
         or { "name", "passed", "value", "limit", "unit", "reason", "at" }
@@ -186,8 +219,14 @@ function checks.report()
     for _, result in ipairs(failed) do
         if result.reason then output.note(("%s: %s"):format(result.name, result.reason)) end
     end
-    output.note(("%d of %d check%s %s."):format(#failed > 0 and #failed or #results, #results,
-        #results == 1 and "" or "s", #failed > 0 and "failed" or "passed"))
+    output.note(
+        ("%d of %d check%s %s."):format(
+            #failed > 0 and #failed or #results,
+            #results,
+            #results == 1 and "" or "s",
+            #failed > 0 and "failed" or "passed"
+        )
+    )
     results = {}
 end
 

@@ -21,7 +21,12 @@ local COMMON = options.declare({
 })
 
 local TOP_LEVEL = options.declare({
-    evaluate = { short = "e", many = true, placeholder = "LUA", help = "print an expression, or run statements" },
+    evaluate = {
+        short = "e",
+        many = true,
+        placeholder = "LUA",
+        help = "print an expression, or run statements",
+    },
     source = { placeholder = "COMMAND", help = "print a bundled script, to copy and change" },
     version = { type = "boolean", help = "show the version" },
 })
@@ -46,7 +51,10 @@ exit codes: 0 fine, 1 a check failed, 2 an error in usage, script or input
 local function usage()
     local lines = {}
     for index, name in ipairs(scripts.names()) do
-        lines[index] = ("  %-8s %s\n"):format(name, scripts.summary(assert(scripts.bundled(name))):match("^[^\n]*"))
+        lines[index] = ("  %-8s %s\n"):format(
+            name,
+            scripts.summary(assert(scripts.bundled(name))):match("^[^\n]*")
+        )
     end
     return USAGE:format(table.concat(lines), options.describe(TOP_LEVEL), options.describe(COMMON))
 end
@@ -67,13 +75,18 @@ local function show_script_help(declared, summary)
         words[index] = option.name:upper() .. " "
     end
     for _, option in ipairs(COMMON) do
-        if option.name ~= "output" or not options.describe(declared):find("--output", 1, true) then shared[#shared + 1] = option end
+        if option.name ~= "output" or not options.describe(declared):find("--output", 1, true) then
+            shared[#shared + 1] = option
+        end
     end
     summary = summary or scripts.summary(script)
-    io.stdout:write(("usage: proflua %s [options] %sCAPTURE...\n\n"):format(script.name, table.concat(words)),
+    io.stdout:write(
+        ("usage: proflua %s [options] %sCAPTURE...\n\n"):format(script.name, table.concat(words)),
         summary ~= "" and summary .. "\n\n" or "",
         #declared > 0 and ("options:\n%s\n"):format(options.describe(declared)) or "",
-        "common options:\n", options.describe(shared))
+        "common options:\n",
+        options.describe(shared)
+    )
 end
 
 ---Ends a run whose script did not fail.
@@ -98,7 +111,10 @@ local function declare_options(specification)
     local declared = options.declare(specification)
     for _, option in ipairs(declared) do
         for _, taken in ipairs(COMMON) do
-            if option.name ~= "output" and (option.name == taken.name or option.short and option.short == taken.short) then
+            if
+                option.name ~= "output"
+                and (option.name == taken.name or option.short and option.short == taken.short)
+            then
                 util.fail("the option %s clashes with the common option %s", option.flag, taken.flag)
             end
         end
@@ -118,7 +134,11 @@ local function declare_options(specification)
     return setmetatable(values, {
         __index = function(_, name)
             if specification[name] == nil then
-                util.fail("no option '%s' was declared%s", name, core.suggest(tostring(name), util.names(specification)))
+                util.fail(
+                    "no option '%s' was declared%s",
+                    name,
+                    core.suggest(tostring(name), util.names(specification))
+                )
             end
         end,
     })
@@ -131,16 +151,20 @@ local function prepare_globals()
         return capture_words
     end)
     -- A script that exits by itself still has its checks reported and its output kept.
-    rawset(os, "exit", function(code)
-        exit(finish(code == false and CHECK_FAILED or math.tointeger(code)), true)
-    end)
+    rawset(
+        os,
+        "exit",
+        function(code) exit(finish(code == false and CHECK_FAILED or math.tointeger(code)), true) end
+    )
 end
 
 local function apply_common_options()
     if common.jobs and common.jobs < 1 then util.refuse("--jobs needs 1 or more, not %d", common.jobs) end
     core.set_jobs(common.jobs or 0)
     inputs.frames = common.frames
-    output.format = common.format or common.output and output.EXTENSIONS[common.output:lower():match("%.(%w+)$")] or "text"
+    output.format = common.format
+        or common.output and output.EXTENSIONS[common.output:lower():match("%.(%w+)$")]
+        or "text"
     if common.output and common.output ~= "-" and not common.help then
         redirection = core.open_output(common.output)
         core.take_stdout(redirection)
@@ -177,7 +201,9 @@ local function find_first_word(words)
         if word == "-e" or word:find("^%-%-evaluate") then return nil end
         index = index + 1
         for _, option in ipairs(COMMON) do
-            if option.type ~= "boolean" and (word == option.flag or word:sub(2) == option.short) then index = index + 1 end
+            if option.type ~= "boolean" and (word == option.flag or word:sub(2) == option.short) then
+                index = index + 1
+            end
         end
     end
     return index
@@ -194,13 +220,21 @@ local function run(words)
     rawset(_G, "arg", { [0] = script and script.name or "proflua", table.unpack(words) })
 
     local top = {}
-    if not script then top, words = options.take(TOP_LEVEL, words) end
+    if not script then
+        top, words = options.take(TOP_LEVEL, words)
+    end
     common, rest = options.take(COMMON, words)
     if top.version then
         io.stdout:write("proflua ", core.version, "\n")
     elseif top.source then
         local bundled = scripts.bundled(top.source)
-        if not bundled then util.refuse("no bundled script is named '%s'%s", top.source, core.suggest(top.source, scripts.names())) end
+        if not bundled then
+            util.refuse(
+                "no bundled script is named '%s'%s",
+                top.source,
+                core.suggest(top.source, scripts.names())
+            )
+        end
         io.stdout:write(assert(bundled).source)
     elseif not script and (common.help or name == "help" and not core.path_kind(name)) then
         io.stdout:write(usage())
@@ -214,9 +248,18 @@ local function run(words)
             run_script(arg)
         elseif top.evaluate then
             evaluate(table.concat(top.evaluate, "\n"))
-        elseif name ~= "-" and not name:find("[./]") and not core.path_kind(name) and name ~= "--" and name ~= "" then
-            util.refuse("'%s' is neither a command nor a file%s; see proflua --help", name,
-                core.suggest(name, { "record", table.unpack(scripts.names()) }))
+        elseif
+            name ~= "-"
+            and not name:find("[./]")
+            and not core.path_kind(name)
+            and name ~= "--"
+            and name ~= ""
+        then
+            util.refuse(
+                "'%s' is neither a command nor a file%s; see proflua --help",
+                name,
+                core.suggest(name, { "record", table.unpack(scripts.names()) })
+            )
         elseif not require("runtime.repl").run() then
             return finish(ERROR)
         end

@@ -4,7 +4,8 @@ local core = require("runtime.core")
 local util = require("runtime.util")
 
 -- Verbs that only build a query, and so are safe to call while the user types.
-local RUNS_QUERY = { count = true, value = true, rows = true, collect = true, print = true, save = true, flame = true }
+local RUNS_QUERY =
+    { count = true, value = true, rows = true, collect = true, print = true, save = true, flame = true }
 
 ---Scans a line for what is still open at its end.
 ---@param line string
@@ -56,7 +57,7 @@ local function value_before(line, masked, last)
     if not first then return nil end
     local chain = line:sub(first, last)
     local is_safe = true
-    for separator, name in chain:gsub('%b""', '""'):gsub("%b''", '""'):gmatch("([.:]?)([%a_][%w_]*)%s*[({\"]") do
+    for separator, name in chain:gsub('%b""', '""'):gsub("%b''", '""'):gmatch('([.:]?)([%a_][%w_]*)%s*[({"]') do
         is_safe = is_safe and separator == ":" and core.methods[name] ~= nil and not RUNS_QUERY[name]
     end
     return is_safe and evaluate(chain) or evaluate(chain:match("^[%w_.%[%]]*"))
@@ -90,7 +91,13 @@ local function candidates(line)
         return fields_of(value_before(line, masked, #line - 1))
     end
     local names = util.names(_G)
-    return table.move({ "capture", "captures", table.unpack(core.table_names) }, 1, #core.table_names + 2, #names + 1, names)
+    return table.move(
+        { "capture", "captures", table.unpack(core.table_names) },
+        1,
+        #core.table_names + 2,
+        #names + 1,
+        names
+    )
 end
 
 ---@param names string[]

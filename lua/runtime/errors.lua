@@ -38,7 +38,9 @@ function errors.describe(problem)
         local frame = debug.getinfo(level, "Sl")
         if not frame or #lines > MOST_CALLERS then break end
         if frame.currentline > 0 and not frame.source:find("^=proflua:") then
-            if not is_first then lines[#lines + 1] = ("  called from %s:%d"):format(frame.short_src, frame.currentline) end
+            if not is_first then
+                lines[#lines + 1] = ("  called from %s:%d"):format(frame.short_src, frame.currentline)
+            end
             is_first = false
         end
     end

@@ -38,8 +38,12 @@ local function read_topics()
     for line in core.files["scripts/types/proflua.lua"]:gmatch("[^\n]*") do
         local owner, name, parameters = line:match("^function (%a+[.:])([%w_]+)(%b())")
         if owner then
-            topics[name] = ("%s%s%s\n  %s"):format(owner == "Table:" and ":" or owner, name, parameters, table.concat(lines, "\n  "))
-                .. (topics[name] and "\n\n" .. topics[name] or "")
+            topics[name] = ("%s%s%s\n  %s"):format(
+                owner == "Table:" and ":" or owner,
+                name,
+                parameters,
+                table.concat(lines, "\n  ")
+            ) .. (topics[name] and "\n\n" .. topics[name] or "")
         end
         if line:find("^%-%-%-[^@]") then lines[#lines + 1] = line:sub(4) end
         if not line:find("^%-%-%-") then lines = {} end
@@ -67,11 +71,19 @@ return function(topic)
     if util.contains(core.table_names, topic) then topic = capture[topic] end
     if core.is_table(topic) then return list_columns(topic) end
     if type(topic) ~= "string" then
-        return output.note(OVERVIEW:format(wrapped(core.table_names), wrapped(util.names(core.methods)),
-            wrapped(core.function_names()), wrapped(util.names(proflua))))
+        return output.note(
+            OVERVIEW:format(
+                wrapped(core.table_names),
+                wrapped(util.names(core.methods)),
+                wrapped(core.function_names()),
+                wrapped(util.names(proflua))
+            )
+        )
     end
     local topics = read_topics()
     local text = topics[topic:gsub("^proflua%.", ""):gsub("^:", "")]
-    if not text then util.fail("there is no help on '%s'%s", topic, core.suggest(topic, util.names(topics))) end
+    if not text then
+        util.fail("there is no help on '%s'%s", topic, core.suggest(topic, util.names(topics)))
+    end
     output.note(text)
 end

@@ -35,7 +35,9 @@ local function expand_folders(words)
             local names, before = core.list_folder(word), #paths
             table.sort(names)
             for _, name in ipairs(names) do
-                if name:gsub("%.gz$", ""):find("^[^.].*%.pcap$") then paths[#paths + 1] = word:gsub("/$", "") .. "/" .. name end
+                if name:gsub("%.gz$", ""):find("^[^.].*%.pcap$") then
+                    paths[#paths + 1] = word:gsub("/$", "") .. "/" .. name
+                end
             end
             if #paths == before then util.refuse("%s: the folder holds no captures", word) end
         else
@@ -71,7 +73,12 @@ function inputs.install(get_words)
             if #captures == 0 then util.refuse("no capture is given: name one on the command line") end
             if name == "capture" then return captures[1] end
             if #captures > 1 then
-                util.fail("%d captures are given, so `%s` could be any one's: write captures[1].%s", #captures, name, name)
+                util.fail(
+                    "%d captures are given, so `%s` could be any one's: write captures[1].%s",
+                    #captures,
+                    name,
+                    name
+                )
             end
             return captures[1][name]
         end,

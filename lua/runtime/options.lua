@@ -4,8 +4,10 @@ local util = require("runtime.util")
 
 local options = {}
 
-local FIELDS = { "type", "default", "help", "short", "choices", "required", "many", "position", "placeholder" }
-local PLACEHOLDERS = { string = "TEXT", number = "N", integer = "N", time = "TIME", size = "SIZE", boolean = "" }
+local FIELDS =
+    { "type", "default", "help", "short", "choices", "required", "many", "position", "placeholder" }
+local PLACEHOLDERS =
+    { string = "TEXT", number = "N", integer = "N", time = "TIME", size = "SIZE", boolean = "" }
 local UNITS = { time = { "ns", "a time such as 16.7ms" }, size = { "bytes", "a size such as 4MiB" } }
 
 ---@class Declared: proflua.Option
@@ -19,13 +21,26 @@ function options.declare(specification)
     for index, name in ipairs(util.names(specification)) do
         local given = specification[name]
         local option = { name = name, flag = "--" .. name:gsub("_", "-") }
-        for key, value in pairs(type(given) == "table" and util.settings(given, FIELDS, "the option " .. name) or { default = given }) do
+        for key, value in
+            pairs(
+                type(given) == "table" and util.settings(given, FIELDS, "the option " .. name)
+                    or { default = given }
+            )
+        do
             option[key] = value
         end
         local default = option.default
-        option.type = option.type or math.type(default) == "integer" and "integer" or default ~= nil and type(default) or "string"
+        option.type = option.type
+            or math.type(default) == "integer" and "integer"
+            or default ~= nil and type(default)
+            or "string"
         if not PLACEHOLDERS[option.type] then
-            util.fail("the option %s has the type '%s', which is none of %s", name, option.type, table.concat(util.names(PLACEHOLDERS), ", "))
+            util.fail(
+                "the option %s has the type '%s', which is none of %s",
+                name,
+                option.type,
+                table.concat(util.names(PLACEHOLDERS), ", ")
+            )
         end
         declared[index] = option
     end
@@ -50,16 +65,20 @@ local function convert(option, text)
     end
     if value == nil then util.refuse("%s needs %s, not '%s'", option.flag, wanted, text) end
     if option.choices and not util.contains(option.choices, value) then
-        util.refuse("%s is one of %s, not '%s'%s", option.flag, table.concat(option.choices, ", "), text, core.suggest(text, option.choices))
+        util.refuse(
+            "%s is one of %s, not '%s'%s",
+            option.flag,
+            table.concat(option.choices, ", "),
+            text,
+            core.suggest(text, option.choices)
+        )
     end
     return value
 end
 
 ---@param word string
 ---@return boolean
-function options.is_flag(word)
-    return word:find("^%-[^%d.]") ~= nil
-end
+function options.is_flag(word) return word:find("^%-[^%d.]") ~= nil end
 
 ---Takes the declared options out of `words`. From `--` on, words are left as they are.
 ---@param declared Declared[]
@@ -78,7 +97,9 @@ function options.take(declared, words)
         local flag, text = word:match("^(%-%-[^=]+)=(.*)$")
         local option = by_flag[flag or word]
         local negated = not option and by_flag[word:gsub("^%-%-no%-", "--")]
-        if negated and negated.type == "boolean" then option, text = negated, "false" end
+        if negated and negated.type == "boolean" then
+            option, text = negated, "false"
+        end
         if option and not text and option.type == "boolean" then
             text = "true"
         elseif option and not text then
@@ -137,12 +158,19 @@ end
 ---@param plain string[]
 function options.complete(declared, values, plain)
     for _, option in ipairs(options.positional(declared)) do
-        if values[option.name] == nil and plain[1] then values[option.name] = convert(option, table.remove(plain, 1)) end
+        if values[option.name] == nil and plain[1] then
+            values[option.name] = convert(option, table.remove(plain, 1))
+        end
     end
     for _, option in ipairs(declared) do
         if values[option.name] == nil then
             local default = option.default
-            if option.required then util.refuse("%s is needed; see --help", option.position and option.name:upper() or option.flag) end
+            if option.required then
+                util.refuse(
+                    "%s is needed; see --help",
+                    option.position and option.name:upper() or option.flag
+                )
+            end
             if UNITS[option.type] and type(default) == "string" then default = convert(option, default) end
             if default == nil and option.type == "boolean" then default = false end
             values[option.name] = default == nil and option.many and {} or default
@@ -155,9 +183,15 @@ end
 function options.describe(declared)
     local lines = {}
     for index, option in ipairs(declared) do
-        local placeholder = option.placeholder or option.choices and table.concat(option.choices, "|") or PLACEHOLDERS[option.type]
+        local placeholder = option.placeholder
+            or option.choices and table.concat(option.choices, "|")
+            or PLACEHOLDERS[option.type]
         local flags = option.position and option.name:upper()
-            or ("%s%s %s"):format(option.short and "-" .. option.short .. ", " or "", option.flag, placeholder)
+            or ("%s%s %s"):format(
+                option.short and "-" .. option.short .. ", " or "",
+                option.flag,
+                placeholder
+            )
         local help = option.help or ""
         if option.default then help = ("%s (default: %s)"):format(help, option.default) end
         local layout = #flags > 24 and "  %s\n" .. (" "):rep(27) .. "%s" or "  %-24s %s"

@@ -18,7 +18,9 @@ end
 function methods.print(rows, heading)
     check_receiver(rows)
     if type(heading) == "table" then util.settings(heading, { "title", "key" }, "print") end
-    if type(heading) == "number" then util.fail("print takes a title; for fewer rows use :limit(%s):print()", heading) end
+    if type(heading) == "number" then
+        util.fail("print takes a title; for fewer rows use :limit(%s):print()", heading)
+    end
     output.table(rows, heading)
 end
 
@@ -50,7 +52,18 @@ function methods.flame(rows, path, settings)
     local paths = rows:group(keys, ("weight = sum(%s)"):format(settings.weight or usual_weight(rows)))
     local _, unit = core.describe_column(paths, "weight")
     paths = paths:select("root .. '', stack, weight / 1")
-    util.write_file(path, function(file)
-        core.write_flame(paths, file, format, settings.title or "", settings.subtitle or "", unit, settings.width)
-    end)
+    util.write_file(
+        path,
+        function(file)
+            core.write_flame(
+                paths,
+                file,
+                format,
+                settings.title or "",
+                settings.subtitle or "",
+                unit,
+                settings.width
+            )
+        end
+    )
 end

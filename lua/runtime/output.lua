@@ -22,9 +22,7 @@ end
 
 ---@param text string
 ---@return string
-local function key_of(text)
-    return (text:lower():gsub("[^%w\128-\255]+", "_"):gsub("^_", ""):gsub("_$", ""))
-end
+local function key_of(text) return (text:lower():gsub("[^%w\128-\255]+", "_"):gsub("^_", ""):gsub("_$", "")) end
 
 ---Ends the JSON object, if one is open. Call it before the program ends.
 function output.finish()
@@ -35,7 +33,9 @@ end
 ---@param heading proflua.Heading?
 local function begin(heading)
     local title = type(heading) == "table" and heading.title or heading
-    if title ~= nil and type(title) ~= "string" then util.fail("a title is a string, not a %s", type(title)) end
+    if title ~= nil and type(title) ~= "string" then
+        util.fail("a title is a string, not a %s", type(title))
+    end
     if output.format ~= "json" then
         if has_written then io.stdout:write("\n") end
         has_written = true
@@ -79,7 +79,10 @@ function output.make_table(rows, settings)
     local seen, names = {}, {}
     for index, row in ipairs(rows) do
         if type(row) ~= "table" or rawget(row, 1) ~= nil then
-            util.fail('proflua.table: row %d is not a table of columns, such as {name = "a", size = 1}', index)
+            util.fail(
+                'proflua.table: row %d is not a table of columns, such as {name = "a", size = 1}',
+                index
+            )
         end
         -- A row that came from a query knows the order of its columns.
         for _, name in ipairs(index == 1 and (getmetatable(row) or {}).columns or {}) do
@@ -112,10 +115,14 @@ local function literal(value, is_json, depth)
     end
     local is_list = #parts > 0 and #names == 0
     for key, item in next, value do
-        if type(key) ~= "string" and not (math.type(key) == "integer" and key >= 1 and key <= rawlen(value)) then
+        if
+            type(key) ~= "string" and not (math.type(key) == "integer" and key >= 1 and key <= rawlen(value))
+        then
             is_list = false
             parts[#parts + 1] = (is_json and "%s: %s" or "[%s] = %s"):format(
-                is_json and core.escape("json", tostring(key)) or tostring(key), literal(item, is_json, depth + 1))
+                is_json and core.escape("json", tostring(key)) or tostring(key),
+                literal(item, is_json, depth + 1)
+            )
         end
     end
     for _, name in ipairs(names) do
@@ -144,10 +151,15 @@ function output.facts(heading, facts)
         if output.format == "csv" then
             rows[#rows + 1] = { name = key, value = value ~= nil and tostring(value) or nil }
         elseif value ~= nil then
-            rows[#rows + 1] = { name = label, value = output.describe(value, unit) .. (fact.note and " " .. fact.note or "") }
+            rows[#rows + 1] = {
+                name = label,
+                value = output.describe(value, unit) .. (fact.note and " " .. fact.note or ""),
+            }
         end
     end
-    if output.format ~= "json" then return output.table(core.table(rows, { "name", "value" }, {}), heading, true) end
+    if output.format ~= "json" then
+        return output.table(core.table(rows, { "name", "value" }, {}), heading, true)
+    end
     begin(heading)
     io.stdout:write("{", table.concat(parts, ", "), "}\n")
 end
@@ -156,7 +168,9 @@ end
 ---@param text string
 function output.note(text)
     if output.format == "text" then io.stdout:write(util.printable(text), "\n") end
-    if output.format == "markdown" then io.stdout:write(has_written and "\n" or "", core.escape("markdown", text), "\n") end
+    if output.format == "markdown" then
+        io.stdout:write(has_written and "\n" or "", core.escape("markdown", text), "\n")
+    end
     has_written = has_written or output.format ~= "csv"
 end
 
@@ -183,14 +197,17 @@ function output.value(value, heading)
         local facts = {}
         for index, name in ipairs(util.names(value)) do
             local item = value[name]
-            facts[index] = { name, type(item) == "table" and literal(item, false, 0) or tostring(item), key = name }
+            facts[index] =
+                { name, type(item) == "table" and literal(item, false, 0) or tostring(item), key = name }
         end
         output.facts(heading, facts)
     else
         if heading then begin(heading) end
         local text = is_plain and literal(value, false, 0) or tostring(value)
         if output.format == "markdown" then text = core.escape("markdown", text) end
-        if output.format == "csv" and type(value) ~= "number" then text = value == nil and "" or core.escape("csv", text) end
+        if output.format == "csv" and type(value) ~= "number" then
+            text = value == nil and "" or core.escape("csv", text)
+        end
         io.stdout:write(util.printable(text), "\n")
     end
 end
@@ -210,7 +227,9 @@ function output.results(values)
         if output.format == "json" then
             parts[index] = literal(value, true, 0)
         elseif output.format == "csv" then
-            parts[index] = type(value) == "string" and core.escape("csv", value) or value == nil and "" or tostring(value)
+            parts[index] = type(value) == "string" and core.escape("csv", value)
+                or value == nil and ""
+                or tostring(value)
         else
             parts[index] = core.escape(output.format == "text" and "terminal" or "markdown", tostring(value))
         end

@@ -55,18 +55,37 @@ return function(words)
 
     local result = core.record(values.output, command)
     if result.foreign > 0 then
-        util.complain(("warning: %d process(es) were built with a proflua.h of another ABI, and not recorded"):format(result.foreign))
+        util.complain(
+            ("warning: %d process(es) were built with a proflua.h of another ABI, and not recorded"):format(
+                result.foreign
+            )
+        )
     end
     if result.running > 0 then
-        util.complain(("warning: %d process(es) outlived %s, and are recorded only until then"):format(result.running, command[1]))
+        util.complain(
+            ("warning: %d process(es) outlived %s, and are recorded only until then"):format(
+                result.running,
+                command[1]
+            )
+        )
     end
     if result.problem then
         util.complain(result.problem)
     elseif result.processes == 0 then
-        util.complain(("warning: nothing was recorded, so %s was not written: is %s linked with libproflua, and built "
-            .. "without PROFLUA_DISABLE?"):format(values.output, command[1]))
+        util.complain(
+            (
+                "warning: nothing was recorded, so %s was not written: is %s linked with libproflua, and built "
+                .. "without PROFLUA_DISABLE?"
+            ):format(values.output, command[1])
+        )
     elseif not values.quiet and core.terminal_width(2) then
-        util.complain(("wrote %s (%s); next: proflua report %s"):format(values.output, core.format(result.bytes, "bytes"), values.output))
+        util.complain(
+            ("wrote %s (%s); next: proflua report %s"):format(
+                values.output,
+                core.format(result.bytes, "bytes"),
+                values.output
+            )
+        )
     end
     if result.signal then core.die_of(result.signal) end
     return result.code

@@ -34,7 +34,9 @@ local function show(values)
     if values.n == 1 and core.is_table(values[1]) then
         local first = core.copy(values[1]:limit(SHOWN_ROWS + 1))
         output.table(first:limit(SHOWN_ROWS))
-        if first:count() > SHOWN_ROWS then output.note("… and more: :count() counts the rows, and :print() shows them all") end
+        if first:count() > SHOWN_ROWS then
+            output.note("… and more: :count() counts the rows, and :print() shows them all")
+        end
     elseif values.n == 1 and values[1] == help then
         help()
     elseif checks.pending() == 0 or type(values[1]) ~= "boolean" then
@@ -45,7 +47,8 @@ end
 
 ---@return string?
 local function history_path()
-    local path = os.getenv("PROFLUA_HISTORY") or os.getenv("HOME") and os.getenv("HOME") .. "/.proflua_history"
+    local path = os.getenv("PROFLUA_HISTORY")
+        or os.getenv("HOME") and os.getenv("HOME") .. "/.proflua_history"
     return path ~= "" and path or nil
 end
 
@@ -58,7 +61,9 @@ local function read_entry(read)
     local code = read("> ")
     while code do
         -- A local would be gone by the next line. A line that starts with a verb goes on from the last result.
-        local runnable = code:gsub("^%s*local%s+([%w_][%w_, ]*=)", "%1"):gsub("^%s*local%s+function", "function"):gsub("^%s*:(%a)", "_:%1")
+        local runnable = code:gsub("^%s*local%s+([%w_][%w_, ]*=)", "%1")
+            :gsub("^%s*local%s+function", "function")
+            :gsub("^%s*:(%a)", "_:%1")
         local body, problem, is_unfinished = repl.compile(runnable, "=input")
         if not is_unfinished then return code, body, problem end
         local more = read(">> ")
@@ -73,8 +78,13 @@ local function greet()
     for index, each in ipairs(captures) do
         names[index] = tostring(each)
     end
-    output.note(("proflua %s on %s. Try %s, or help(). Tab completes; Ctrl-D leaves."):format(
-        core.version, table.concat(names, ", "), #names == 1 and "zones" or "captures[1].zones"))
+    output.note(
+        ("proflua %s on %s. Try %s, or help(). Tab completes; Ctrl-D leaves."):format(
+            core.version,
+            table.concat(names, ", "),
+            #names == 1 and "zones" or "captures[1].zones"
+        )
+    )
 end
 
 ---@return boolean is_fine false if an entry that didn't come from a terminal failed
@@ -97,9 +107,14 @@ function repl.run()
         local code, body, problem = read_entry(read)
         if is_interactive and not code then io.stdout:write("\n") end
         if code == nil or code == "exit" or code == "quit" then return is_fine or is_interactive end
-        if editor and code and code:find("%S") then core.remember_line(editor, (code:gsub("%s*\n%s*", " ")), history) end
+        if editor and code and code:find("%S") then
+            core.remember_line(editor, (code:gsub("%s*\n%s*", " ")), history)
+        end
         if body then
-            local succeeded, result = core.call_interruptibly(function() show(table.pack(body())) end, errors.describe)
+            local succeeded, result = core.call_interruptibly(
+                function() show(table.pack(body())) end,
+                errors.describe
+            )
             problem = not succeeded and result or nil
         end
         if problem then

@@ -33,7 +33,9 @@ function scripts.read(path)
     local bundled = not core.path_kind(path) and scripts.bundled(path:sub(1, -#".lua" - 1))
     if bundled then return bundled end
     local file <close>, problem = io.open(path, "rb")
-    if not file then util.refuse("%s%s", problem, core.suggest(path:sub(1, -#".lua" - 1), scripts.names())) end
+    if not file then
+        util.refuse("%s%s", problem, core.suggest(path:sub(1, -#".lua" - 1), scripts.names()))
+    end
     ---@cast file file*
     local source, cause = file:read("a")
     if not source then util.refuse("%s: %s", path, cause) end

@@ -6,16 +6,12 @@ local util = {}
 ---Raises an error at the script's line.
 ---@param text string
 ---@param ... any
-function util.fail(text, ...)
-    core.fail(text:format(...))
-end
+function util.fail(text, ...) core.fail(text:format(...)) end
 
 ---Raises an error that is no fault of the script, and so names no line.
 ---@param text string
 ---@param ... any
-function util.refuse(text, ...)
-    error(text:format(...), 0)
-end
+function util.refuse(text, ...) error(text:format(...), 0) end
 
 ---@param map table
 ---@return string[] keys its keys that are strings, sorted
@@ -63,7 +59,12 @@ function util.format_of(path, formats, verb)
     if type(path) ~= "string" then util.fail("%s: a file's name is needed, not %s", verb, type(path)) end
     local format = formats[path:lower():match("%.(%w+)$")]
     if not format then
-        util.fail("%s: the name '%s' must end in one of .%s", verb, path, table.concat(util.names(formats), ", ."))
+        util.fail(
+            "%s: the name '%s' must end in one of .%s",
+            verb,
+            path,
+            table.concat(util.names(formats), ", .")
+        )
     end
     return format
 end

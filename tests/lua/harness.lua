@@ -12,9 +12,12 @@ local SKIP = {}
 -- Runs a test at once. ONLY=words runs just those with that in their name.
 function t.test(name, body)
     if not name:find(os.getenv("ONLY") or "", 1, true) then return end
-    local passed, problem = xpcall(body, function(problem)
-        return getmetatable(problem) == SKIP and problem or debug.traceback(tostring(problem), 2)
-    end)
+    local passed, problem = xpcall(
+        body,
+        function(problem)
+            return getmetatable(problem) == SKIP and problem or debug.traceback(tostring(problem), 2)
+        end
+    )
     if passed then
         io.stdout:write("ok ", name, "\n")
     elseif getmetatable(problem) == SKIP then
@@ -25,9 +28,7 @@ function t.test(name, body)
     io.stdout:flush()
 end
 
-function t.skip(reason)
-    error(setmetatable({ reason = reason }, SKIP))
-end
+function t.skip(reason) error(setmetatable({ reason = reason }, SKIP)) end
 
 local function show(value)
     if type(value) == "string" then return ("%q"):format(value) end
@@ -71,7 +72,9 @@ function t.within(actual, least, most, what)
 end
 
 function t.contains(text, part, what)
-    if not tostring(text):find(part, 1, true) then complain(what, "%s is not in %s", show(part), show(text)) end
+    if not tostring(text):find(part, 1, true) then
+        complain(what, "%s is not in %s", show(part), show(text))
+    end
 end
 
 function t.lacks(text, part, what)
@@ -82,13 +85,13 @@ end
 function t.fails(body, part)
     local passed, problem = pcall(body)
     if passed then complain(nil, "no error, expected one with %s", show(part)) end
-    if not tostring(problem):find(part, 1, true) then complain(nil, "%s is not in the error %s", show(part), show(problem)) end
+    if not tostring(problem):find(part, 1, true) then
+        complain(nil, "%s is not in the error %s", show(part), show(problem))
+    end
 end
 
 -- A path in the scratch folder.
-function t.path(name)
-    return t.scratch .. "/" .. name
-end
+function t.path(name) return t.scratch .. "/" .. name end
 
 -- Gives nil for a file that doesn't exist.
 function t.read(path)
@@ -102,9 +105,7 @@ function t.write(path, bytes)
     return path
 end
 
-function t.quote(word)
-    return "'" .. tostring(word):gsub("'", "'\\''") .. "'"
-end
+function t.quote(word) return "'" .. tostring(word):gsub("'", "'\\''") .. "'" end
 
 -- Runs a list of words, or a line for sh, in the scratch folder. `how` may have env, input, and
 -- seconds after which it is killed. Gives code or signal, out and err.
@@ -126,19 +127,13 @@ function t.run(command, how)
 end
 
 -- Runs proflua with these words.
-function t.cli(...)
-    return t.run({ t.proflua, ... })
-end
+function t.cli(...) return t.run({ t.proflua, ... }) end
 
 -- The path of what was built from tests/programs/NAME.c.
-function t.program(name)
-    return t.build .. "/tests/programs/" .. name
-end
+function t.program(name) return t.build .. "/tests/programs/" .. name end
 
 -- The path of what was built from tests/tools/NAME.c.
-function t.tool(name)
-    return t.build .. "/tests/tools/" .. name
-end
+function t.tool(name) return t.build .. "/tests/tools/" .. name end
 
 -- One column of a query, in a list. A nil is false there.
 function t.column(rows, name)
