@@ -2,7 +2,7 @@
 #ifndef FORMAT_COLUMN_H
 #define FORMAT_COLUMN_H
 
-#include "format/buffer.h"
+#include "format/clock.h"
 #include "format/container.h"
 
 /* Working memory, kept between columns. */
@@ -37,6 +37,7 @@ struct column_cursor {
     size_t wide_count, wide_done; /* ENCODING_CODES: the table, then the values that had no code */
     size_t text_done;             /* ENCODING_TEXT */
     bool overrun;                 /* the bytes ran out before the values did */
+    uint64_t rate, origin_ns; /* after column_convert; then `previous` has 32 bits of fraction */
     uint64_t table[256];
 };
 
@@ -44,6 +45,11 @@ struct column_cursor {
  * Returns NULL, or what is wrong. */
 const char *column_open(struct column_cursor *cursor, const struct column_header *header,
                         const char *stored, struct buffer *raw);
+
+/* Has a column of rising ticks, none later than `last_ns`, come out as nanoseconds at almost no
+ * cost: the deltas are scaled, and not each sum. Call it before reading. False, with nothing
+ * changed, if the ticks don't lie within one segment and about four seconds. */
+bool column_convert(struct column_cursor *cursor, const struct clock *clock, int64_t last_ns);
 
 /* The next `count` values. At most header.count may be asked for in all. */
 void column_read_numbers(struct column_cursor *cursor, int64_t *out, size_t count);

@@ -66,21 +66,44 @@ const char *column_open(struct column_cursor *cursor, const struct column_header
     return NULL;
 }
 
-static uint64_t next_uncoded(struct column_cursor *cursor) {
-    if (cursor->wide_done < cursor->wide_count) return wide_value(cursor, cursor->wide_done++);
-    cursor->overrun = true;
-    return 0;
+bool column_convert(struct column_cursor *cursor, const struct clock *clock, int64_t last_ns) {
+    int64_t first = (int64_t)cursor->header.base;
+    struct clock_window window = clock_window_at(clock, first);
+    const struct segment *segment = &window.segment;
+    int64_t first_ns = segment_ns(segment, first);
+    if ((cursor->header.flags & (COLUMN_DELTA | COLUMN_ZIGZAG)) != COLUMN_DELTA ||
+        segment->rate <= 0 || (uint64_t)wrapping_subtract(last_ns, first_ns) >= UINT32_MAX ||
+        (window.last != INT64_MAX && segment_ns(segment, window.last) <= last_ns))
+        return false;
+    cursor->rate = (uint64_t)segment->rate;
+    cursor->origin_ns = (uint64_t)first_ns;
+    cursor->previous =
+        (uint32_t)((uint64_t)wrapping_subtract(first, segment->ticks) * cursor->rate);
+    for (size_t code = 0; cursor->wide_count && code < NO_CODE; code++)
+        cursor->table[code] *= cursor->rate;
+    return true;
 }
 
+static uint64_t next_uncoded(struct column_cursor *cursor) {
+    cursor->overrun |= cursor->wide_done == cursor->wide_count;
+    uint64_t value = cursor->overrun ? 0 : wide_value(cursor, cursor->wide_done++);
+    return cursor->rate ? value * cursor->rate : value;
+}
+
+enum reading { READ_VALUES, READ_SUMS, READ_TIMES };
+
 static ALWAYS_INLINE void read_codes(struct column_cursor *cursor, uint64_t *restrict out,
-                                     size_t count, bool delta) {
+                                     size_t count, enum reading reading) {
     const uint8_t *codes = cursor->raw + cursor->done;
-    uint64_t sum = cursor->previous;
-#pragma GCC unroll 4
+    uint64_t sum = cursor->previous, origin_ns = cursor->origin_ns;
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         uint64_t value =
             LIKELY(codes[i] != NO_CODE) ? cursor->table[codes[i]] : next_uncoded(cursor);
-        out[i] = delta ? sum += value : value;
+        sum += value;
+        out[i] = reading == READ_VALUES ? value
+                 : reading == READ_SUMS ? sum
+                                        : origin_ns + (sum >> CLOCK_RATE_BITS);
     }
     cursor->previous = sum;
 }
@@ -98,20 +121,24 @@ static void read_planes(struct column_cursor *cursor, uint64_t *restrict out, si
     }
     if (header->flags & COLUMN_ZIGZAG)
         for (size_t i = 0; i < count; i++) out[i] = unzigzag(out[i]);
-    if (header->flags & COLUMN_DELTA) {
-        uint64_t sum = cursor->previous;
+    uint64_t sum = cursor->previous, rate = cursor->rate, origin_ns = cursor->origin_ns;
+    if (rate)
+        for (size_t i = 0; i < count; i++)
+            out[i] = origin_ns + ((sum += out[i] * rate) >> CLOCK_RATE_BITS);
+    else if (header->flags & COLUMN_DELTA)
         for (size_t i = 0; i < count; i++) out[i] = sum += out[i];
-        cursor->previous = sum;
-    }
+    cursor->previous = sum;
 }
 
 void column_read_numbers(struct column_cursor *cursor, int64_t *out, size_t count) {
     if (cursor->header.encoding != ENCODING_CODES)
         read_planes(cursor, (uint64_t *)out, count);
+    else if (cursor->rate)
+        read_codes(cursor, (uint64_t *)out, count, READ_TIMES);
     else if (cursor->header.flags & COLUMN_DELTA)
-        read_codes(cursor, (uint64_t *)out, count, true);
+        read_codes(cursor, (uint64_t *)out, count, READ_SUMS);
     else
-        read_codes(cursor, (uint64_t *)out, count, false);
+        read_codes(cursor, (uint64_t *)out, count, READ_VALUES);
     cursor->done += count;
 }
 

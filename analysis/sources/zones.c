@@ -1,4 +1,4 @@
-/* Decodes a chunk of zones, with no branch that depends on whether an event begins or ends one.
+/* Decodes a chunk of zones.
  *
  * Zones are numbered in the order of their begins: 0 stands for no zone, those that the chunk
  * starts with come next, and then its own. So a parent always comes before its children, and each
@@ -15,8 +15,8 @@ struct zone_reader {
     const int64_t *carried_ordinals, *carried_children;
     struct buffer starts, finishes; /* int64_t, by zone */
     struct buffer sites, parents;   /* uint32_t, by zone */
-    struct buffer stack;            /* uint32_t: the open zones, after a 0 */
-    size_t depth;
+    size_t innermost;
+    struct buffer open; /* uint32_t: the zones that are open after the chunk, innermost first */
 
     const int64_t *note_flags, *note_values;
     const struct span *note_names, *note_texts;
@@ -36,8 +36,7 @@ static bool make_room(struct zone_reader *reader, size_t zones) {
     return (buffer_scratch(&reader->starts, zones * sizeof(int64_t)) &&
             buffer_scratch(&reader->finishes, zones * sizeof(int64_t)) &&
             buffer_scratch(&reader->sites, zones * sizeof(uint32_t)) &&
-            buffer_scratch(&reader->parents, zones * sizeof(uint32_t)) &&
-            buffer_scratch(&reader->stack, zones * sizeof(uint32_t))) ||
+            buffer_scratch(&reader->parents, zones * sizeof(uint32_t))) ||
            chunk_no_memory(&reader->chunk);
 }
 
@@ -48,7 +47,7 @@ static bool take_carried(struct zone_reader *reader, const struct clock *clock) 
     const int64_t *first_ordinal = chunk_numbers(chunk, ZONE_FIRST_ORDINAL);
     reader->carried_ordinals = chunk_numbers(chunk, ZONE_OPEN_ORDINAL);
     reader->carried_children = chunk_numbers(chunk, ZONE_OPEN_CHILDREN);
-    reader->depth = reader->carried = chunk->counts[LIST_ZONES];
+    reader->innermost = reader->carried = chunk->counts[LIST_ZONES];
     if (!sites || !ticks || !first_ordinal || !reader->carried_ordinals ||
         !reader->carried_children ||
         !make_room(reader, reader->carried + chunk->counts[LIST_ROWS] + 2))
@@ -59,34 +58,43 @@ static bool take_carried(struct zone_reader *reader, const struct clock *clock) 
         WORDS(reader->starts)[zone] = zone ? clock_ns(clock, ticks[zone - 1]) : 0;
         NUMBERS(reader->sites)[zone] = zone ? (uint32_t)sites[zone - 1] : 0;
         NUMBERS(reader->parents)[zone] = zone - (zone > 0);
-        NUMBERS(reader->stack)[zone] = zone;
     }
     return true;
 }
 
-/* Every event is written both as the next zone's begin and as the innermost one's end. Whichever
- * was wrong is overwritten later. */
+/* Programs repeat themselves, so the branch predicts well. A version without it has to store
+ * everything for every event, and measured a third slower on a game's zones. */
 static bool pair_block(struct zone_reader *reader, const int64_t *times, const int64_t *event_sites,
                        size_t event_count) {
     int64_t *restrict starts = WORDS(reader->starts), *restrict finishes = WORDS(reader->finishes);
     uint32_t *restrict sites = NUMBERS(reader->sites), *restrict parents = NUMBERS(reader->parents);
-    uint32_t *stack = NUMBERS(reader->stack);
-    size_t next = reader->count;
-    ptrdiff_t depth = (ptrdiff_t)reader->depth;
+    size_t next = reader->count, innermost = reader->innermost;
     for (size_t i = 0; i < event_count; i++) {
-        uint32_t innermost = stack[depth];
-        size_t is_begin = event_sites[i] != 0;
-        starts[next] = finishes[innermost] = times[i];
-        sites[next] = (uint32_t)event_sites[i];
-        parents[next] = innermost;
-        stack[depth + 1] = (uint32_t)next;
-        next += is_begin;
-        depth += 2 * (ptrdiff_t)is_begin - 1;
-        if (UNLIKELY(depth < 0))
-            return chunk_reject(&reader->chunk, "a zone ends that never began");
+        if (event_sites[i]) {
+            starts[next] = times[i];
+            sites[next] = (uint32_t)event_sites[i];
+            parents[next] = (uint32_t)innermost;
+            innermost = next++;
+        } else {
+            if (UNLIKELY(!innermost))
+                return chunk_reject(&reader->chunk, "a zone ends that never began");
+            finishes[innermost] = times[i];
+            innermost = parents[innermost];
+        }
     }
     reader->count = next;
-    reader->depth = (size_t)depth;
+    reader->innermost = innermost;
+    return true;
+}
+
+/* Lists the zones that are open after the chunk, and has them run to the capture's end. */
+static bool list_open(struct zone_reader *reader, int64_t end_ns) {
+    reader->open.size = 0;
+    for (uint32_t zone = (uint32_t)reader->innermost; zone; zone = NUMBERS(reader->parents)[zone]) {
+        WORDS(reader->finishes)[zone] = end_ns;
+        if (!buffer_append(&reader->open, &zone, sizeof zone))
+            return chunk_no_memory(&reader->chunk);
+    }
     return true;
 }
 
@@ -96,12 +104,13 @@ static bool pair_events(struct zone_reader *reader, const struct clock *clock, b
     if ((needs_times && !chunk_cursor(chunk, ZONE_TIME, &ticks)) ||
         !chunk_cursor(chunk, ZONE_SITE, &sites))
         return false;
+    bool is_converted = needs_times && column_convert(&ticks, clock, reader->entry->last_ns);
     int64_t times[EVENT_BLOCK] = {0}, event_sites[EVENT_BLOCK];
     for (size_t done = 0; done < chunk->counts[LIST_ROWS]; done += EVENT_BLOCK) {
         size_t count = min_size(chunk->counts[LIST_ROWS] - done, EVENT_BLOCK);
         if (needs_times) {
             column_read_numbers(&ticks, times, count);
-            clock_convert(clock, times, count);
+            if (!is_converted) clock_convert(clock, times, count);
         }
         column_read_numbers(&sites, event_sites, count);
         if (!pair_block(reader, times, event_sites, count)) return false;
@@ -161,10 +170,8 @@ static bool decode(struct zone_reader *reader, const struct run *run) {
     if (!clock || !take_carried(reader, clock) || !pair_events(reader, clock, needs_times) ||
         !take_notes(reader))
         return false;
-    for (size_t depth = 0; depth <= reader->depth; depth++)
-        WORDS(reader->finishes)[NUMBERS(reader->stack)[depth]] = capture->end_ns;
     for (size_t column = 0; column < ZONES_WIDTH; column++) reader->derived[column].size = 0;
-    return true;
+    return list_open(reader, capture->end_ns);
 }
 
 static const int64_t *derived(struct worker *worker, size_t column);
@@ -320,15 +327,15 @@ static bool produce_zones(struct worker *worker, size_t morsel) {
     if (!decode(reader, worker->run))
         return capture_skip_chunk(capture, entry, &reader->chunk, &worker->error);
 
-    const uint32_t *open = NUMBERS(reader->stack);
+    const uint32_t *open = NUMBERS(reader->open);
     size_t next = 1;
-    for (size_t depth = 1; depth <= reader->depth; depth++) {
-        size_t first_open = open[depth];
-        while (depth < reader->depth && open[depth + 1] == open[depth] + 1) depth++;
+    for (size_t left = BUFFER_COUNT(&reader->open, uint32_t); left--;) {
+        size_t first_open = open[left];
+        while (left && open[left - 1] == open[left] + 1) left--;
         if (!emit_range(worker, next, first_open, false) ||
-            (is_last && !emit_range(worker, first_open, open[depth] + 1, true)))
+            (is_last && !emit_range(worker, first_open, open[left] + 1, true)))
             return false;
-        next = open[depth] + 1;
+        next = open[left] + 1;
     }
     return emit_range(worker, next, reader->count, false);
 }
@@ -342,7 +349,7 @@ static bool open_zones(struct run *run, struct error *error) {
 static void release_zones(void *local) {
     struct zone_reader *reader = local;
     struct buffer *buffers[] = {&reader->starts,    &reader->finishes, &reader->sites,
-                                &reader->parents,   &reader->stack,    &reader->notes,
+                                &reader->parents,   &reader->open,     &reader->notes,
                                 &reader->busy_until};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
     for (size_t column = 0; column < ZONES_WIDTH; column++) buffer_free(&reader->derived[column]);

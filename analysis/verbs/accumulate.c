@@ -72,32 +72,36 @@ static bool tally_result(const struct tally *tally, AGGREGATE, int64_t *word) {
 
 STATE_CLASS_WITH(count_class, tally, count_update, join_tallies, tally_result);
 
+/* The sum is low + wraps * 2^64. That is one addition for each row, where 128 bits would be two. */
 struct integers {
-    int128 sum;
-    int64_t count;
+    int64_t low, wraps, count;
 };
 
 static void add_to_sum(struct integers *state, int64_t word, AGGREGATE) {
-    state->sum += word;
+    int64_t low;
+    if (UNLIKELY(__builtin_add_overflow(state->low, word, &low))) state->wraps += word < 0 ? -1 : 1;
+    state->low = low;
 }
 
 static void add_to_mean(struct integers *state, int64_t word, AGGREGATE) {
-    state->sum += word;
+    add_to_sum(state, word, aggregate);
     state->count++;
 }
 
 static void join_integers(struct integers *state, const struct integers *other, AGGREGATE) {
-    state->sum += other->sum;
+    add_to_sum(state, other->low, aggregate);
+    state->wraps += other->wraps;
     state->count += other->count;
 }
 
 static bool integer_sum(const struct integers *state, AGGREGATE, int64_t *word) {
-    *word = (int64_t)state->sum;
-    return *word == state->sum && *word != NIL;
+    *word = state->low;
+    return !state->wraps && *word != NIL;
 }
 
 static bool integer_mean(const struct integers *state, AGGREGATE, int64_t *word) {
-    *word = state->count ? float_value((double)((wide_float)state->sum / state->count)) : NIL;
+    wide_float sum = (wide_float)state->wraps * 0x1p64 + (wide_float)state->low;
+    *word = state->count ? float_value((double)(sum / state->count)) : NIL;
     return true;
 }
 

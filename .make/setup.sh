@@ -1,0 +1,91 @@
+#!/bin/sh
+# Installs what the given make goals need and is missing. Off Debian and Ubuntu it only lists it.
+set -eu
+
+# Each line is a Debian package, and how to tell without dpkg that it is there: a pkg-config module,
+# a command, or nothing.
+build='gcc command cc
+libc6-dev
+binutils command objcopy
+pkg-config command pkg-config
+liblua5.4-dev module lua5.4 lua-5.4 lua54 lua
+liblz4-dev module liblz4
+libxxhash-dev module libxxhash
+libcairo2-dev module cairo
+libedit-dev module libedit
+zlib1g-dev module zlib
+fonts-liberation'
+
+test='check module check
+libxml2-dev module libxml-2.0
+libxml2-utils command xmllint
+g++ command c++
+clang command clang
+cmake command cmake
+python3 command python3
+locales command localedef'
+
+lint='clang-format command clang-format
+clang-tidy command clang-tidy
+lua-check command luacheck'
+
+wanted=$build
+for goal in ${*:-test}; do
+    case $goal in
+    test*) wanted="$wanted
+$test" ;;
+    lint | typecheck) wanted="$wanted
+$test
+$lint" ;;
+    esac
+done
+
+has_apt=false
+if command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; then has_apt=true; fi
+
+is_there() {
+    package=$1 kind=${2:-}
+    if $has_apt; then
+        [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -cx installed)" -gt 0 ] && return
+        [ "$kind" = command ] || return 1
+    fi
+    [ -n "$kind" ] || return 0
+    shift 2
+    for name; do
+        case $kind in
+        command) command -v "$name" >/dev/null && return ;;
+        module) pkg-config --exists "$name" 2>/dev/null && return ;;
+        esac
+    done
+    return 1
+}
+
+missing=$(echo "$wanted" | sort -u | while read -r line; do
+    is_there $line || printf ' %s' "${line%% *}"
+done)
+
+if [ -n "$missing" ]; then
+    if ! $has_apt; then
+        echo "Install your system's equivalents of these Debian packages, then run make again:$missing" >&2
+        exit 1
+    fi
+    as_root=
+    if [ "$(id -u)" -ne 0 ]; then
+        command -v sudo >/dev/null || { echo "As root, run: apt-get install$missing" >&2 && exit 1; }
+        as_root=sudo
+    fi
+    echo "Installing:$missing"
+    $as_root apt-get update -qq || echo "apt-get update failed; trying with the lists that are here" >&2
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+fi
+
+# Debian has no lua-language-server.
+case " $* " in
+*" typecheck "*)
+    if ! command -v lua-language-server >/dev/null && [ ! -x build/tools/bin/lua-language-server ]; then
+        command -v micromamba >/dev/null ||
+            { echo "Install lua-language-server, or micromamba, with which this fetches it." >&2 && exit 1; }
+        micromamba create -y -q -p "$PWD/build/tools" -c conda-forge lua-language-server
+    fi
+    ;;
+esac

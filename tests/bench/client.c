@@ -1,0 +1,106 @@
+/* Times the client's hot paths against the floor: two bare clock reads.
+ *
+ * usage: client floor | step | zones COUNT | scopes COUNT | allocs COUNT
+ * Prints names and numbers, a pair a line. It records if the environment says so. */
+#include <proflua.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static double read_ns(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Keeps the compiler from merging or moving anything between rounds. */
+#define BARRIER() __asm__ volatile("" ::: "memory")
+
+__attribute__((noinline)) static void read_clock_twice(long count) {
+    for (long i = 0; i < count; i++) {
+        int64_t first = prof_ticks_(), second = prof_ticks_();
+        __asm__ volatile("" ::"r"(first), "r"(second));
+    }
+}
+
+__attribute__((noinline)) static void zones(long count) {
+    for (long i = 0; i < count; i++) {
+        PROF_BEGIN("empty");
+        BARRIER();
+        PROF_END();
+        BARRIER();
+    }
+}
+
+__attribute__((noinline)) static void scopes(long count) {
+    for (long i = 0; i < count; i++) {
+        PROF_ZONE("empty");
+        BARRIER();
+    }
+}
+
+__attribute__((noinline)) static void allocs(long count) {
+    for (long i = 0; i < count; i++) {
+        uintptr_t address = 0x10000 + (uintptr_t)(i & 1023) * 64;
+        PROF_ALLOC(address, 64);
+        BARRIER();
+        PROF_FREE(address);
+        BARRIER();
+    }
+}
+
+static double time_ns(void (*loop)(long), long count) {
+    double start = read_ns(CLOCK_MONOTONIC);
+    loop(count);
+    return (read_ns(CLOCK_MONOTONIC) - start) / (double)count;
+}
+
+/* The best of several short runs, so that a disturbance can't raise the floor and flatter us. */
+static double floor_ns(void) {
+    double best = 1e9;
+    for (int round = 0; round < 20; round++) {
+        double taken = time_ns(read_clock_twice, 100000);
+        if (taken < best) best = taken;
+    }
+    return best;
+}
+
+/* How far the counter moves at once: the span of some readings over how many different ones there
+ * are. A counter that moves 24.45 ticks at a time gives differences of 24, 25, 49 and so on, so
+ * neighbours count as one unless three stand in a row. */
+static double step_ns(void) {
+    enum { RANGE = 2048, LEAST_SEEN = 8 };
+    static int seen[RANGE];
+    double start_ns = read_ns(CLOCK_MONOTONIC);
+    int64_t start_ticks = prof_ticks_();
+    for (int i = 0; i < 400000; i++) {
+        int64_t before = prof_ticks_();
+        for (int wait = i % 509; wait--;) BARRIER();
+        int64_t ticks = prof_ticks_() - before;
+        if (ticks >= 0 && ticks < RANGE) seen[ticks]++;
+    }
+    double tick_ns = (read_ns(CLOCK_MONOTONIC) - start_ns) / (double)(prof_ticks_() - start_ticks);
+    int first = -1, last = 0, clusters = 0, run = 0;
+    for (int ticks = 0; ticks < RANGE && clusters < 8; ticks++) {
+        run = seen[ticks] >= LEAST_SEEN ? run + 1 : 0;
+        if (run == 3) return tick_ns;
+        if (run != 1) continue;
+        if (first < 0) first = ticks;
+        last = ticks;
+        clusters++;
+    }
+    return clusters > 1 ? tick_ns * (last - first) / (clusters - 1) : tick_ns;
+}
+
+int main(int count, char **words) {
+    const char *mode = count > 1 ? words[1] : "";
+    if (!strcmp(mode, "floor")) return printf("floor %f\n", floor_ns()) < 0;
+    if (!strcmp(mode, "step")) return printf("step %f\n", step_ns()) < 0;
+    if (count < 3) return 2;
+    long rounds = strtol(words[2], NULL, 10);
+    void (*loop)(long) = !strcmp(mode, "zones") ? zones : !strcmp(mode, "scopes") ? scopes : allocs;
+    printf("hot %f\n", time_ns(loop, rounds));
+    return 0;
+}

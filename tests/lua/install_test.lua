@@ -1,0 +1,76 @@
+-- `make install`, and building a program outside the checkout against what it installed.
+local t = require("harness")
+
+local root = os.getenv("ROOT")
+local prefix = t.path("prefix")
+local program = t.read(root .. "/docs/client.md"):match("```c\n(.-)```")
+
+local function succeed(command, env)
+    if t.is_sanitized then t.skip("a sanitized library needs its runtime in the program") end
+    local result = t.run(command, { env = env })
+    t.equal(result.code, 0, result.out .. result.err)
+    return result.out
+end
+
+local function install(...) succeed({ "make", "-C", root, "-o", "all", "install", "BUILD=" .. t.build, ... }) end
+
+-- The manual's first program has 100 frames of three zones.
+local function check_recording(path)
+    succeed({ prefix .. "/bin/proflua", "record", "-o", "run.pcap", "--", path })
+    t.equal(
+        succeed({ prefix .. "/bin/proflua", "-e", "zones:count(), frames:count()", "run.pcap" }),
+        "300\t100\n"
+    )
+end
+
+t.test("a program builds with pkg-config, shared and static", function()
+    install("PREFIX=" .. prefix)
+    t.write(t.path("game.c"), program)
+    local env = { PKG_CONFIG_PATH = prefix .. "/lib/pkgconfig" }
+    succeed("cc -O2 game.c $(pkg-config --cflags --libs proflua) -o game", env)
+    check_recording("./game")
+    succeed("cc -O2 -static game.c $(pkg-config --static --cflags --libs proflua) -o alone", env)
+    check_recording("./alone")
+end)
+
+t.test("a program builds with CMake's find_package", function()
+    install("PREFIX=" .. prefix)
+    t.write(t.path("game.c"), program)
+    t.write(
+        t.path("CMakeLists.txt"),
+        [[
+cmake_minimum_required(VERSION 3.13)
+project(game C)
+find_package(proflua 0.1 REQUIRED)
+add_executable(shared game.c)
+target_link_libraries(shared proflua::proflua)
+add_executable(static game.c)
+target_link_libraries(static proflua::static)
+]]
+    )
+    succeed({ "cmake", "-S", ".", "-B", "cmake", "-DCMAKE_PREFIX_PATH=" .. prefix })
+    succeed({ "cmake", "--build", "cmake" })
+    check_recording("cmake/shared")
+    check_recording("cmake/static")
+end)
+
+t.test("DESTDIR stages the files, which still name PREFIX", function()
+    install("PREFIX=/opt/p", "DESTDIR=" .. t.path("stage"))
+    t.equal(
+        succeed("cd stage/opt/p && find . ! -type d | LC_ALL=C sort"),
+        table.concat({
+            "./bin/proflua",
+            "./include/proflua.h",
+            "./lib/cmake/proflua/proflua-config-version.cmake",
+            "./lib/cmake/proflua/proflua-config.cmake",
+            "./lib/libproflua.a",
+            "./lib/libproflua.so",
+            "./lib/libproflua.so.0",
+            "./lib/pkgconfig/proflua.pc",
+            "./share/man/man1/proflua.1",
+            "./share/proflua/types/proflua.lua\n",
+        }, "\n")
+    )
+    t.contains(t.read(t.path("stage/opt/p/lib/pkgconfig/proflua.pc")), "prefix=/opt/p\n")
+    t.contains(t.read(t.path("stage/opt/p/share/man/man1/proflua.1")), "proflua " .. proflua.version)
+end)
