@@ -175,7 +175,7 @@ void prof_counter(const char *name, double value) {
 static void message(struct prof_site_ *site, const char *channel, const char *text) {
     CALL(active_client, event(site, STREAM_MESSAGES,
                               VALUES({.number = SEVERITY_INFO}, {.text = text_of(channel)},
-                                     {.text = text_of(text)})));
+                                     {.text = text_of(text)}, {0})));
 }
 
 void prof_message_abi1(struct prof_site_ *site, const char *text) {

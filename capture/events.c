@@ -207,7 +207,7 @@ static prof_gpu_range record_gpu_range(uint32_t queue, struct span name, unsigne
                                    {.number = parent >> GPU_QUEUE_BITS},
                                    {.number = queue},
                                    {.number = kind},
-                                   {.text = name}};
+                                   {.text = name}, {0}};
     if (put_event(thread, NULL, STREAM_GPU_RANGES, values, &range.submitted))
         range.id = number << GPU_QUEUE_BITS | queue;
     return range;

@@ -41,11 +41,11 @@ static struct span name_of(const struct track *track, const struct open_zone *zo
 
 static void list_notes(struct track *track, const struct open_zone *zone) {
     struct rows *rows = &track->zones;
-    struct span text = {buffer_span(&track->open_text).bytes + zone->text_offset +
-                            zone->name_length,
-                        zone->text_length};
+    struct span args = {buffer_span(&track->open_text).bytes + zone->text_offset + zone->name_length,
+                        zone->args_length};
+    struct span text = {args.bytes + args.length, zone->text_length};
     ROWS_ADD(rows, LIST_NOTES, zone->ordinal, zone->notes, rows_text(rows, name_of(track, zone)),
-             rows_text(rows, text), (uint64_t)zone->value);
+             rows_text(rows, text), (uint64_t)zone->value, rows_text(rows, args));
 }
 
 static bool has_zone_chunk(const struct track *track) {
@@ -161,7 +161,7 @@ static struct open_zone *noted_zone(struct track *track) {
     struct open_zone *zone = BUFFER_LAST(&track->stack, struct open_zone);
     if (!zone->notes) {
         zone->text_offset = track->open_text.size;
-        zone->name_length = zone->text_length = 0;
+        zone->name_length = zone->args_length = zone->text_length = 0;
         zone->value = 0;
     }
     return zone;
@@ -174,13 +174,21 @@ void track_name(struct track *track, struct span name) {
     zone->name_length = (uint32_t)name.length;
 }
 
+void track_args(struct track *track, struct span args) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone || zone->notes & ~NOTE_NAME || !buffer_append(&track->open_text, args.bytes, args.length))
+        return;
+    zone->notes |= NOTE_ARGS;
+    zone->args_length = (uint32_t)args.length;
+}
+
 void track_text(struct track *track, struct span text) {
     struct open_zone *zone = noted_zone(track);
     if (!zone || zone->text_length + text.length > MAX_TEXT_BYTES) return;
     if (zone->notes & NOTE_TEXT) buffer_append(&track->open_text, "\n", 1);
     buffer_append(&track->open_text, text.bytes, text.length);
     zone->notes |= NOTE_TEXT;
-    zone->text_length = (uint32_t)(track->open_text.size - zone->text_offset - zone->name_length);
+    zone->text_length = (uint32_t)(track->open_text.size - zone->text_offset - zone->name_length - zone->args_length);
 }
 
 void track_value(struct track *track, int64_t value) {

@@ -12,7 +12,7 @@ struct open_zone {
     uint64_t ordinal; /* how many zones began on the track before it */
     uint32_t site;
     uint32_t notes; /* NOTE_ flags. The fields below hold only if there are any. */
-    uint32_t name_length, text_length; /* their bytes are in the track's open_text */
+    uint32_t name_length, args_length, text_length; /* their bytes are in the track's open_text */
     size_t text_offset;
     int64_t value;
 };
@@ -63,9 +63,11 @@ static inline void track_zone(struct track *track, uint32_t site, int64_t ticks)
     track_zones(track, &(struct zone_event){site, ticks}, 1, NULL, 0);
 }
 
-/* These note something on the innermost open zone, if there is one. The name must come first.
+/* These note something on the innermost open zone, if there is one. The name must come first,
+ * and then the arguments.
  * Further text goes on a new line; a further value replaces the last. */
 void track_name(struct track *track, struct span name);
+void track_args(struct track *track, struct span args);
 void track_text(struct track *track, struct span text);
 void track_value(struct track *track, int64_t value);
 

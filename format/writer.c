@@ -113,7 +113,7 @@ void writer_define_thread(struct writer *writer, const struct thread_definition 
     struct rows *rows = &writer->definitions[STREAM_THREADS].rows;
     ROWS_ADD(rows, LIST_ROWS, thread->track, thread->process, (uint64_t)thread->tid,
              rows_text(rows, thread->name), (uint64_t)thread->start_ns,
-             (uint64_t)thread->finish_ns);
+             (uint64_t)thread->finish_ns, thread->owner);
 }
 
 uint32_t writer_define_site(struct writer *writer, const struct site_definition *site) {
@@ -122,6 +122,12 @@ uint32_t writer_define_site(struct writer *writer, const struct site_definition 
     ROWS_ADD(rows, LIST_ROWS, id, site->stream, rows_text(rows, site->name),
              rows_text(rows, site->file), rows_text(rows, site->func), site->line,
              rows_text(rows, site->channel));
+    return id;
+}
+
+uint32_t writer_define_stack(struct writer *writer, uint32_t parent, uint32_t site) {
+    uint32_t id = ++writer->last_id[STREAM_STACKS];
+    ROWS_ADD(&writer->definitions[STREAM_STACKS].rows, LIST_ROWS, id, parent, site);
     return id;
 }
 

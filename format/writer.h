@@ -51,6 +51,7 @@ struct thread_definition {
     int64_t tid;
     struct span name;
     int64_t start_ns, finish_ns; /* finish_ns is -1 until the thread ends */
+    uint32_t owner;              /* if this is a further lane of a thread, that one's track */
 };
 void writer_define_thread(struct writer *writer, const struct thread_definition *thread);
 
@@ -60,6 +61,9 @@ struct site_definition {
     uint32_t line;
 };
 uint32_t writer_define_site(struct writer *writer, const struct site_definition *site);
+
+/* The stack `parent`, or with 0 none, and one more frame. */
+uint32_t writer_define_stack(struct writer *writer, uint32_t parent, uint32_t site);
 
 struct loss_definition {
     uint32_t process, track;

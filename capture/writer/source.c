@@ -51,7 +51,7 @@ static void open_consumer(struct consumer *consumer, struct source *source, int3
                source->clock->id);
     consumer->tail = NO_SLOT;
     consumer->thread = (struct thread_definition){
-        track, source->process, tid, {consumer->name, 0}, source_ns(source, start_ticks), -1};
+        track, source->process, tid, {consumer->name, 0}, source_ns(source, start_ticks), -1, 0};
     source->drainer->track_count++;
 }
 
@@ -163,7 +163,7 @@ static void report_signal(struct source *source, const struct signal_note *note)
     track_event(&consumer->track, STREAM_MESSAGES, source_site(source, ANONYMOUS_SITE), note->ticks,
                 (const struct event_value[]){{.number = SEVERITY_FATAL},
                                              {.text = span_of("crash")},
-                                             {.text = span_of(text)}});
+                                             {.text = span_of(text)}, {0}});
     if (consumer == &stranger) close_consumer(consumer, source);
     source->last_signal = note->number;
 }

@@ -1,0 +1,172 @@
+/* Sorts runs in memory, writes them out, and merges them through a heap. */
+#include "format/foreign/sorter.h"
+
+#include "format/input.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { RUN_BYTES = 24 << 20, WRITE_BYTES = 1 << 20, READ_BYTES = 64 << 10 };
+
+struct run {
+    uint64_t offset, end; /* what is left in the file */
+    struct buffer bytes;
+    size_t at; /* of the current record */
+};
+
+static inline bool is_before(const struct sort_key *a, const struct sort_key *b) {
+    if (a->group != b->group) return a->group < b->group;
+    if (a->first != b->first) return a->first < b->first;
+    return a->second != b->second ? a->second < b->second : a->order < b->order;
+}
+
+/* An entry is a copy of a record's key, with the record's offset in place of its size. */
+static const struct sort_key *record_of(const struct sorter *sorter, const struct sort_key *entry) {
+    return (const void *)(sorter->records.bytes + entry->size);
+}
+
+/* A merge sort, since traces are mostly in order already and then it has little to do. */
+static void sort_entries(struct sort_key *entries, struct sort_key *spare, size_t count) {
+    if (count < 2) return;
+    size_t half = count / 2, left = 0, right = half;
+    sort_entries(entries, spare, half);
+    sort_entries(entries + half, spare, count - half);
+    if (!is_before(&entries[half], &entries[half - 1])) return;
+    while (!is_before(&entries[half], &entries[left])) left++;
+    struct sort_key *out = entries + left, *from = spare, *from_end = spare + half - left;
+    memcpy(spare, out, (half - left) * sizeof *spare);
+    while (from < from_end && right < count) *out++ = is_before(&entries[right], from) ? entries[right++] : *from++;
+    memcpy(out, from, (size_t)(from_end - from) * sizeof *from);
+}
+
+static bool sort_run(struct sorter *sorter, struct error *error) {
+    struct sort_key *spare = buffer_scratch(&sorter->spare, sorter->entries.size / 2);
+    if (!spare) return FAIL_MEMORY(error);
+    sort_entries(BUFFER_ITEMS(&sorter->entries, struct sort_key), spare, BUFFER_COUNT(&sorter->entries, struct sort_key));
+    return true;
+}
+
+static bool write_out(struct sorter *sorter, struct buffer *bytes, struct error *error) {
+    int failure = bytes->failed ? ENOMEM : input_write(sorter->file, bytes->bytes, bytes->size);
+    sorter->file_size += bytes->size;
+    bytes->size = 0;
+    return !failure || FAIL(error, "can't write a temporary file (TMPDIR says where): %s", strerror(failure));
+}
+
+static bool spill(struct sorter *sorter, struct error *error) {
+    if (!sorter->has_file && (sorter->file = input_temporary(error)) < 0) return false;
+    sorter->has_file = true;
+    if (!sort_run(sorter, error)) return false;
+    struct run run = {.offset = sorter->file_size};
+    struct buffer *out = &sorter->spare;
+    out->size = 0;
+    BUFFER_EACH(&sorter->entries, struct sort_key, entry) {
+        const struct sort_key *record = record_of(sorter, entry);
+        buffer_append(out, record, record->size);
+        if (out->size >= WRITE_BYTES && !write_out(sorter, out, error)) return false;
+    }
+    if (!write_out(sorter, out, error)) return false;
+    run.end = sorter->file_size;
+    sorter->records.size = sorter->entries.size = 0;
+    return buffer_append(&sorter->runs, &run, sizeof run) || FAIL_MEMORY(error);
+}
+
+void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size, struct error *error) {
+    if (sorter->records.size >= RUN_BYTES && !spill(sorter, error)) return NULL;
+    struct sort_key *entry = BUFFER_PUSH(&sorter->entries, struct sort_key);
+    size_t offset = sorter->records.size;
+    key.size = (uint32_t)((sizeof key + size + 7) / 8 * 8);
+    struct sort_key *record = entry ? buffer_extend(&sorter->records, key.size) : NULL;
+    if (!record) {
+        error_format(error, "out of memory");
+        return NULL;
+    }
+    memset((char *)record + key.size - 8, 0, 8);
+    *entry = *record = key;
+    entry->size = (uint32_t)offset;
+    return record + 1;
+}
+
+static const struct sort_key *current(const struct run *run) {
+    return (const void *)(run->bytes.bytes + run->at);
+}
+
+/* Makes sure of `size` bytes from run->at on. */
+static bool fill(const struct sorter *sorter, struct run *run, size_t size, struct error *error) {
+    size_t kept = run->bytes.size - run->at;
+    if (kept >= size) return true;
+    if (kept) memmove(run->bytes.bytes, run->bytes.bytes + run->at, kept);
+    run->bytes.size = kept;
+    run->at = 0;
+    size_t wanted = min_size(size + READ_BYTES, run->end - run->offset);
+    char *room = buffer_extend(&run->bytes, wanted);
+    if (!room) return FAIL_MEMORY(error);
+    if (kept + wanted < size || pread(sorter->file, room, wanted, (off_t)run->offset) != (ssize_t)wanted)
+        return FAIL(error, "can't read a temporary file back");
+    run->offset += wanted;
+    return true;
+}
+
+static bool load_record(const struct sorter *sorter, struct run *run, struct error *error) {
+    return fill(sorter, run, sizeof(struct sort_key), error) && fill(sorter, run, current(run)->size, error);
+}
+
+static void sift_down(struct sorter *sorter, size_t at) {
+    struct run *runs = BUFFER_ITEMS(&sorter->runs, struct run);
+    size_t count = BUFFER_COUNT(&sorter->runs, struct run);
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && is_before(current(&runs[child + 1]), current(&runs[child]));
+        if (!is_before(current(&runs[child]), current(&runs[at]))) break;
+        struct run moved = runs[at];
+        runs[at] = runs[child];
+        runs[child] = moved;
+    }
+}
+
+static bool start_reading(struct sorter *sorter, struct error *error) {
+    sorter->is_reading = true;
+    if (!sorter->has_file) return sort_run(sorter, error);
+    if (!spill(sorter, error)) return false;
+    buffer_free(&sorter->records);
+    buffer_free(&sorter->entries);
+    buffer_free(&sorter->spare);
+    BUFFER_EACH(&sorter->runs, struct run, run) {
+        if (!load_record(sorter, run, error)) return false;
+    }
+    for (size_t at = BUFFER_COUNT(&sorter->runs, struct run) / 2; at--;) sift_down(sorter, at);
+    return true;
+}
+
+static bool advance(struct sorter *sorter, struct error *error) {
+    struct run *run = BUFFER_ITEMS(&sorter->runs, struct run);
+    run->at += current(run)->size;
+    if (run->at == run->bytes.size && run->offset == run->end) {
+        buffer_free(&run->bytes);
+        *run = *BUFFER_LAST(&sorter->runs, struct run);
+        sorter->runs.size -= sizeof *run;
+    } else if (!load_record(sorter, run, error)) {
+        return false;
+    }
+    sift_down(sorter, 0);
+    return true;
+}
+
+bool sorter_next(struct sorter *sorter, const struct sort_key **key, struct error *error) {
+    *key = NULL;
+    if (!sorter->is_reading ? !start_reading(sorter, error) : sorter->runs.size && !advance(sorter, error)) return false;
+    if (sorter->runs.size)
+        *key = current(BUFFER_ITEMS(&sorter->runs, struct run));
+    else if (sorter->taken < BUFFER_COUNT(&sorter->entries, struct sort_key))
+        *key = record_of(sorter, BUFFER_ITEMS(&sorter->entries, struct sort_key) + sorter->taken++);
+    return true;
+}
+
+void sorter_free(struct sorter *sorter) {
+    BUFFER_EACH(&sorter->runs, struct run, run) buffer_free(&run->bytes);
+    buffer_free(&sorter->runs);
+    buffer_free(&sorter->records);
+    buffer_free(&sorter->entries);
+    buffer_free(&sorter->spare);
+    if (sorter->has_file) close(sorter->file);
+    *sorter = (struct sorter){0};
+}

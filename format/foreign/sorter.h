@@ -1,0 +1,37 @@
+/* Sorts records of any length in bounded memory, through a temporary file when they don't fit.
+ * Zero is empty. First add them all, then take them all. */
+#ifndef FORMAT_FOREIGN_SORTER_H
+#define FORMAT_FOREIGN_SORTER_H
+
+#include "format/buffer.h"
+#include "format/error.h"
+
+/* Compared field by field. */
+struct sort_key {
+    uint32_t group;
+    uint32_t size; /* the sorter's own, and not compared */
+    int64_t first, second;
+    uint64_t order;
+};
+
+struct sorter {
+    struct buffer records; /* each a key and its bytes, padded to 8 */
+    struct buffer entries, spare;
+    size_t taken;
+    bool is_reading;
+
+    bool has_file;
+    int file;
+    uint64_t file_size;
+    struct buffer runs; /* once reading, a heap */
+};
+
+/* Returns room for `size` bytes, aligned for words, to fill before the next call; NULL on failure. */
+void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size, struct error *error);
+
+/* Sets the next record's key, which its bytes follow, valid until the next call; NULL at the end. */
+bool sorter_next(struct sorter *sorter, const struct sort_key **key, struct error *error);
+
+void sorter_free(struct sorter *sorter);
+
+#endif

@@ -1,0 +1,139 @@
+/* The importer of trace-event JSON, in its stages:
+ *
+ *   trace_read.c    finds each event in the file, and its fields
+ *   trace_events.c  says what an event means, as items to sort
+ *   trace_pairs.c   pairs begins with ends, once they are in order
+ *   trace_tracks.c  nests each thread's spans, and writes them
+ *   trace_gpu.c     keeps GPU work, and ties it to what launched it
+ *
+ * Categories that start with "proflua." are our own exporter's, for what the format has no phase for. */
+#ifndef FORMAT_FOREIGN_TRACE_H
+#define FORMAT_FOREIGN_TRACE_H
+
+#include "format/foreign/importer.h"
+#include "format/foreign/json.h"
+#include "format/foreign/sorter.h"
+
+#define TRACE_FRAME_CATEGORY "proflua.frame"
+#define TRACE_GPU_CATEGORY "proflua.gpu"
+#define TRACE_BOOKMARK_CATEGORY "proflua.bookmark"
+/* A member of the top object: {"duration": nanoseconds}. With it, times keep their origin at 0. */
+#define TRACE_OWN_KEY "proflua"
+
+#define NEVER INT64_MAX
+
+/* An event's fields as they are written. One that it lacks has NULL bytes. */
+struct trace_event {
+    struct span name, cat, ph, ts, dur, pid, tid, args, id, id2, scope, bp, bind_id, flow_in, flow_out;
+    bool has_space; /* in args */
+};
+
+enum item_kind {
+    ITEM_SPAN,       /* `number` is its finish, or NEVER */
+    ITEM_BEGIN,      /* these four only until they are paired */
+    ITEM_END,
+    ITEM_TASK_BEGIN,
+    ITEM_TASK_END,
+    ITEM_EVENT,      /* of `stream`, with `code` for its kind and `number` for its id or value */
+    ITEM_NEXT_FLOW,  /* a flow's end, which binds to the next span that begins */
+};
+
+/* Something that happens on a strand at a time, which are in its sort key. */
+struct item {
+    uint8_t kind, stream, code;
+    bool has_own_name; /* its name isn't its site's */
+    uint32_t site;
+    uint32_t depth;    /* of a span that was a begin and an end; a task's strand until it is paired */
+    uint32_t name_length, args_length;
+    int64_t number;
+    uint64_t link; /* by which GPU work finds this span, or 0 */
+    char text[];   /* the name, and then the arguments */
+};
+
+static inline struct span item_name(const struct item *item) {
+    return (struct span){item->text, item->name_length};
+}
+
+static inline struct span item_args(const struct item *item) {
+    return (struct span){item->text + item->name_length, item->args_length};
+}
+
+/* Text in trace->names. */
+struct label_at {
+    size_t offset, length;
+};
+
+struct trace_process {
+    int64_t pid;
+    struct label_at name;
+    uint32_t id; /* once it is defined */
+};
+
+/* A pid and a tid: a thread, or a GPU's queue. */
+struct strand {
+    uint32_t process;
+    int64_t tid;
+    struct label_at name, api, device;
+    bool has_complete_spans, has_spans, has_gpu_work;
+    uint32_t queue; /* its track as a queue, once defined */
+};
+
+struct trace {
+    struct importer *importer;
+    uint64_t event_count;
+    struct sorter unpaired, items;
+    struct buffer processes, strands, names;
+    struct map process_numbers, strand_numbers, ids;
+    struct buffer scratch[3];
+    uint64_t last_task, misnamed_ends;
+
+    struct buffer gpu_work, gpu_text; /* trace_gpu.c's */
+    struct map gpu_links;
+};
+
+static inline struct span trace_label(const struct trace *trace, struct label_at label) {
+    return (struct span){buffer_span(&trace->names).bytes + label.offset, label.length};
+}
+
+static inline struct strand *trace_strand(const struct trace *trace, uint32_t number) {
+    return BUFFER_ITEMS(&trace->strands, struct strand) + number;
+}
+
+/* trace_events.c */
+bool trace_take_event(struct trace *trace, const struct trace_event *event);
+struct label_at trace_keep(struct trace *trace, struct span text);
+/* Copies `item`, with the name and the arguments. */
+bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key, struct item item,
+               struct span name, struct span args);
+/* Adds a span, and a frame if it is one of PyTorch's steps. */
+bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name, struct span args);
+
+/* trace_pairs.c: moves everything from `unpaired` to `items`. */
+bool trace_pair(struct trace *trace);
+
+/* trace_tracks.c */
+bool trace_write(struct trace *trace);
+uint32_t trace_process_id(struct trace *trace, uint32_t number);
+
+/* trace_gpu.c. `kind` is the stream's. */
+struct gpu_work {
+    uint32_t strand, kind;
+    int64_t start, finish;
+    uint64_t link;
+    struct label_at name, args; /* in gpu_text */
+    uint32_t parent, next_linked; /* numbers from 1, or 0 */
+    bool is_submitted;
+};
+bool trace_gpu_add(struct trace *trace, struct gpu_work work, struct span name, struct span args);
+bool trace_gpu_prepare(struct trace *trace);
+/* Records the submission of all work with that link. */
+void trace_gpu_submit(struct trace *trace, uint64_t link, struct track *track, int64_t ticks);
+/* Writes the work that nothing launched, and every result. */
+void trace_gpu_finish(struct trace *trace);
+
+/* Links by a launch's correlation id, and by an annotation's external id. */
+static inline uint64_t trace_link(int64_t id, bool is_annotation) {
+    return ((uint64_t)id << 1 | is_annotation) + 1;
+}
+
+#endif
