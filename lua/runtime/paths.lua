@@ -1,0 +1,108 @@
+-- The verbs over call paths, for zones, samples, GPU ranges and allocations alike.
+local core = require("runtime.core")
+local util = require("runtime.util")
+
+local methods = core.methods
+local paths = {}
+
+---What a row adds to its path: the first of these columns, or 1.
+---@param rows proflua.Table
+---@return string
+function paths.usual_weight(rows)
+    for _, name in ipairs({ "self", "weight", "size" }) do
+        if core.describe_column(rows, name) then return name end
+    end
+    return "1"
+end
+
+---@param rows proflua.Table
+---@param text any
+---@param verb string
+---@return string column in backquotes
+local function path_for(rows, text, verb)
+    local column = core.path_column(rows, verb)
+    if type(text) ~= "string" then util.fail("%s: a string is needed, not %s", verb, type(text)) end
+    return "`" .. column .. "`"
+end
+
+---@param rows proflua.Table
+---@param pattern string
+---@return proflua.Table
+function methods.focus(rows, pattern)
+    return rows:where(("match(%s, ?)"):format(path_for(rows, pattern, "focus")), pattern)
+end
+
+---@param rows proflua.Table
+---@param pattern string
+---@return proflua.Table
+function methods.ignore(rows, pattern)
+    return rows:where(("not coalesce(match(%s, ?), false)"):format(path_for(rows, pattern, "ignore")), pattern)
+end
+
+---@param rows proflua.Table
+---@param pattern string
+---@return proflua.Table
+function methods.hide(rows, pattern)
+    local path = path_for(rows, pattern, "hide")
+    local names_its_end = path ~= "`zone_path`" and core.describe_column(rows, "name") == "string"
+    -- A hidden zone's time is already part of the inclusive time of the one that takes its name.
+    if names_its_end and core.describe_column(rows, "inclusive") then
+        rows = rows:with("inclusive = ifelse(match(name, ?), 0, inclusive)", pattern)
+    end
+    rows = rows:with(("%s = hide(%s, ?)"):format(path, path), pattern):where(("coalesce(#%s > 0, true)"):format(path))
+    return names_its_end and rows:with(("name = %s[-1]"):format(path)) or rows
+end
+
+---@param rows proflua.Table
+---@param name string
+---@param side "caller"|"callee"
+---@param calls string which rows are the calls, with ? for the name
+---@return proflua.Table
+local function neighbours(rows, name, side, calls)
+    local path = path_for(rows, name, side .. "s")
+    local aggregates, values = ("total = sum(%s)"):format(paths.usual_weight(rows)), { name }
+    if core.describe_column(rows, "self") and core.describe_column(rows, "depth") then
+        aggregates = ("%s, calls = sum(%s)"):format(aggregates, (calls:gsub("PATH", path)))
+        for _ in calls:gmatch("%?") do
+            values[#values + 1] = name
+        end
+    end
+    return rows:under(name):group(("name = %s(%s, ?)"):format(side, path), aggregates, table.unpack(values)):sort("-total")
+end
+
+---@param rows proflua.Table
+---@param name string
+---@return proflua.Table
+function methods.callers(rows, name)
+    return neighbours(rows, name, "caller", "PATH[-1] == ?")
+end
+
+---@param rows proflua.Table
+---@param name string
+---@return proflua.Table
+function methods.callees(rows, name)
+    return neighbours(rows, name, "callee", "PATH[-1] == ? or PATH[-2] == ?")
+end
+
+---@param rows proflua.Table
+---@return proflua.Table
+function methods.totals(rows)
+    local by_path = rows:group(("path = `%s`"):format(core.path_column(rows, "totals")), ("weight = sum(%s)"):format(paths.usual_weight(rows)))
+    local list, by_name, last_seen = {}, {}, {}
+    for row in by_path:where("#path > 0"):rows() do
+        local path = row.path
+        for _, name in ipairs(path) do
+            if not by_name[name] then
+                by_name[name] = { name = name, self = 0, total = 0 }
+                list[#list + 1] = by_name[name]
+            end
+            if last_seen[name] ~= row then by_name[name].total = by_name[name].total + row.weight end
+            last_seen[name] = row
+        end
+        by_name[path[#path]].self = by_name[path[#path]].self + row.weight
+    end
+    local _, unit = core.describe_column(by_path, "weight")
+    return core.table(list, { "name", "self", "total" }, { self = unit, total = unit }):sort("-total, name")
+end
+
+return paths
