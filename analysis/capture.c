@@ -66,9 +66,10 @@ static void report_state(struct capture *capture) {
             capture->lost_count, max_int(store_column(&capture->losses, LOSSES_COUNT)[row], 0));
     if (capture->lost_count)
         warn(WARNING_INCOMPLETE, NIL,
-             "%s: %" PRId64 " events were lost while recording (the table `losses` says which); "
+             "%s: %" PRId64 " %s lost while recording (the table `losses` says which); "
              "raise PROFLUA_BUFFER, or use PROFLUA_OVERFLOW=wait",
-             capture->name, capture->lost_count);
+             capture->name, capture->lost_count,
+             capture->lost_count == 1 ? "event was" : "events were");
 }
 
 struct capture *capture_open(const char *path, const char *main_frames, struct error *error) {
@@ -84,12 +85,19 @@ struct capture *capture_open(const char *path, const char *main_frames, struct e
     capture->main_frames = main_frames ? frames : NULL;
     capture->reader.file = -1;
     pthread_mutex_init(&capture->lock, NULL);
-    int file = input_open(path, error);
+    bool has_bad_gzip;
+    int file = input_open(path, &has_bad_gzip, error);
     if (file < 0 || !reader_open(&capture->reader, file, name, error) ||
         !(sort_chunks(capture) || FAIL(error, "%s: out of memory", name)) ||
         !capture_read_definitions(capture, error)) {
+        if (has_bad_gzip) error_format(error, "%s: the gzip data is damaged", name);
         capture_release(capture);
         return NULL;
+    }
+    if (has_bad_gzip) {
+        capture->damage_count++;
+        warn(WARNING_INCOMPLETE, NIL,
+             "%s: the gzip data is damaged; read the chunks that are sound", name);
     }
     report_state(capture);
     return capture;

@@ -32,40 +32,100 @@ int input_write(int file, const void *bytes, size_t size) {
     return 0;
 }
 
-/* zlib passes input that is not gzipped through as it is. A cut gzip gives what it holds. */
-static bool copy(gzFile from, int to, const char *path, struct error *error) {
-    char piece[65536];
-    int size;
-    while ((size = gzread(from, piece, sizeof piece)) > 0) {
-        int failure = input_write(to, piece, (size_t)size);
-        if (failure)
-            return FAIL(error, "%s: can't copy it to a temporary file: %s", path,
-                        strerror(failure));
-    }
-    if (!size) return true;
-    int code;
-    gzerror(from, &code);
-    return FAIL(error, "%s: byte %lld: %s", path, (long long)gzoffset(from),
-                code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged");
+enum { PIECE_BYTES = 65536 };
+
+struct spool {
+    int from, to;
+    const char *path;
+    struct error *error;
+    bool is_damaged;
+    size_t size; /* of the piece */
+    unsigned char piece[PIECE_BYTES];
+};
+
+static bool is_gzip(const void *bytes, size_t size) {
+    return size >= 2 && !memcmp(bytes, "\x1f\x8b", 2);
 }
 
-static int spool(int file, const char *path, struct error *error) {
-    gzFile from = gzdopen(file, "rb");
-    if (!from) {
-        close(file);
-        error_format(error, "%s: out of memory", path);
-        return -1;
+/* Reads the next piece, which is short only at the end. */
+static bool refill(struct spool *spool) {
+    for (spool->size = 0; spool->size < PIECE_BYTES;) {
+        ssize_t got = read(spool->from, spool->piece + spool->size, PIECE_BYTES - spool->size);
+        if (got < 0 && errno != EINTR)
+            return FAIL(spool->error, "%s: %s", spool->path, strerror(errno));
+        if (!got) break;
+        if (got > 0) spool->size += (size_t)got;
     }
-    int to = input_temporary(error);
-    if (to >= 0 && !copy(from, to, path, error)) {
-        close(to);
-        to = -1;
-    }
-    gzclose(from);
-    return to;
+    return true;
 }
 
-int input_open(const char *path, struct error *error) {
+static bool put(struct spool *spool, const void *bytes, size_t size) {
+    int failure = input_write(spool->to, bytes, size);
+    return !failure || FAIL(spool->error, "%s: can't copy it to a temporary file: %s", spool->path,
+                            strerror(failure));
+}
+
+static bool copy_plain(struct spool *spool) {
+    for (;;) {
+        if (!put(spool, spool->piece, spool->size)) return false;
+        if (spool->size < PIECE_BYTES) return true;
+        if (!refill(spool)) return false;
+    }
+}
+
+/* Keeps all that comes out before a cut or damage, which gzread would not. */
+static bool inflate_members(struct spool *spool, z_stream *stream) {
+    unsigned char out[PIECE_BYTES];
+    stream->next_in = spool->piece;
+    stream->avail_in = (unsigned)spool->size;
+    for (bool has_output = false, has_whole_member = false;;) {
+        if (!stream->avail_in && spool->size == PIECE_BYTES) {
+            if (!refill(spool)) return false;
+            stream->next_in = spool->piece;
+            stream->avail_in = (unsigned)spool->size;
+        }
+        stream->next_out = out;
+        stream->avail_out = sizeof out;
+        int code = inflate(stream, Z_NO_FLUSH);
+        if (!put(spool, out, sizeof out - stream->avail_out)) return false;
+        has_output |= stream->avail_out < sizeof out;
+        if (code == Z_OK) continue;
+        if (code == Z_MEM_ERROR) return FAIL(spool->error, "%s: out of memory", spool->path);
+        if (code == Z_STREAM_END) {
+            has_whole_member = true;
+            inflateReset(stream);
+            continue;
+        }
+        /* As gzip does, ignore padding after the last member. */
+        if (has_whole_member && !stream->total_out) return true;
+        spool->is_damaged = code != Z_BUF_ERROR;
+        return has_output || FAIL(spool->error, "%s: the gzip data is %s", spool->path,
+                                  spool->is_damaged ? "damaged" : "cut short");
+    }
+}
+
+static bool copy_gzip(struct spool *spool) {
+    enum { GZIP_WRAPPER = 16 };
+    z_stream stream = {0};
+    if (inflateInit2(&stream, GZIP_WRAPPER + MAX_WBITS) != Z_OK)
+        return FAIL(spool->error, "%s: out of memory", spool->path);
+    bool done = inflate_members(spool, &stream);
+    inflateEnd(&stream);
+    return done;
+}
+
+static int spool_file(int file, const char *path, bool *is_damaged, struct error *error) {
+    struct spool spool = {.from = file, .to = input_temporary(error), .path = path, .error = error};
+    bool done = spool.to >= 0 && refill(&spool) &&
+                (is_gzip(spool.piece, spool.size) ? copy_gzip(&spool) : copy_plain(&spool));
+    close(file);
+    if (!done && spool.to >= 0) close(spool.to);
+    *is_damaged = spool.is_damaged;
+    return done ? spool.to : -1;
+}
+
+int input_open(const char *path, bool *is_damaged, struct error *error) {
+    *is_damaged = false;
     int file = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC)
                                       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat status;
@@ -75,6 +135,6 @@ int input_open(const char *path, struct error *error) {
         return -1;
     }
     char magic[2];
-    bool gzipped = pread(file, magic, 2, 0) == 2 && !memcmp(magic, "\x1f\x8b", 2);
-    return S_ISREG(status.st_mode) && !gzipped ? file : spool(file, path, error);
+    bool gzipped = pread(file, magic, 2, 0) == 2 && is_gzip(magic, 2);
+    return S_ISREG(status.st_mode) && !gzipped ? file : spool_file(file, path, is_damaged, error);
 }

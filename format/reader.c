@@ -46,6 +46,14 @@ static bool read_chunk_header(const struct reader *reader, uint64_t offset,
     return reader_read(reader, offset, header, sizeof *header) && chunk_header_is_valid(header);
 }
 
+/* A newer major version may keep its checksum elsewhere. But if the checksum is right for our
+ * version, then it is the version that was damaged. */
+static bool may_be_newer(struct file_header header) {
+    if (header.major <= FORMAT_MAJOR) return false;
+    header.major = FORMAT_MAJOR;
+    return header.checksum != file_header_checksum(&header);
+}
+
 static bool read_file_header(struct reader *reader, const char *name, struct error *error) {
     struct file_header *header = &reader->header;
     size_t have = min_size(reader->size, sizeof *header);
@@ -64,11 +72,9 @@ static bool read_file_header(struct reader *reader, const char *name, struct err
     if (have < sizeof *header)
         return FAIL(error, "%s: the capture is cut at byte %zu, inside its header", name, have);
 
-    if (header->checksum != file_header_checksum(header)) {
-        if (header->major <= FORMAT_MAJOR || !has_magic) {
-            note_damage(reader, 0, sizeof *header, "the file's header fails its checksum");
-            *header = (struct file_header){.major = FORMAT_MAJOR, .size = sizeof *header};
-        }
+    if (header->checksum != file_header_checksum(header) && !(has_magic && may_be_newer(*header))) {
+        note_damage(reader, 0, sizeof *header, "the file's header fails its checksum");
+        *header = (struct file_header){.major = FORMAT_MAJOR, .size = sizeof *header};
     }
     if (header->major > FORMAT_MAJOR)
         return FAIL(
@@ -157,6 +163,13 @@ static uint64_t find_chunk(const struct reader *reader, uint64_t offset) {
     return reader->size;
 }
 
+/* Whether only the end chunk can be at `offset`: it follows the index, and just fills the file. */
+static bool is_place_of_end(const struct reader *reader, uint64_t offset) {
+    return reader->chunks.size &&
+           BUFFER_LAST(&reader->chunks, struct chunk_entry)->kind == CHUNK_INDEX &&
+           offset + HEADER_BYTES + sizeof(uint64_t) == reader->size;
+}
+
 static void walk_chunks(struct reader *reader) {
     uint64_t offset = reader->header.size, search_from = offset, sequence = 0;
     bool in_step = true;
@@ -168,12 +181,23 @@ static void walk_chunks(struct reader *reader) {
             uint64_t found = find_chunk(reader, search_from);
             note_damage(reader, offset, found > offset ? found - offset : 0,
                         "a chunk's header fails its checksum");
+            reader->ended = found == reader->size && is_place_of_end(reader, offset);
             offset = found;
             in_step = false;
             continue;
         }
         uint64_t next = offset + HEADER_BYTES + header.length;
-        if (next > reader->size) break;
+        if (next > reader->size) {
+            /* The file is cut, unless later chunks show that this one lost its middle. */
+            uint64_t found = find_chunk(reader, offset + HEADER_BYTES);
+            struct chunk_header later;
+            if (!read_chunk_header(reader, found, &later) || later.sequence <= header.sequence)
+                break;
+            note_damage(reader, offset, found - offset, "bytes are missing from a chunk");
+            offset = search_from = found;
+            in_step = false;
+            continue;
+        }
         if (header.sequence != sequence && in_step)
             note_damage(reader, offset, 0, "chunks are missing or repeated here");
         if (header.sequence >= sequence) {
@@ -189,6 +213,15 @@ static void walk_chunks(struct reader *reader) {
     }
     if (reader->ended && offset < reader->size)
         note_damage(reader, offset, reader->size - offset, "bytes follow the capture's end");
+}
+
+/* After a walk nothing needs the index and the end, but damage to them is still damage. */
+static void check_ending(struct reader *reader, struct chunk *chunk) {
+    BUFFER_EACH(&reader->chunks, struct chunk_entry, entry) {
+        if ((entry->kind == CHUNK_INDEX || entry->kind == CHUNK_END) &&
+            !chunk_load(chunk, reader, entry))
+            note_damage(reader, entry->offset, HEADER_BYTES + entry->length, chunk->problem);
+    }
 }
 
 static bool read_schemas(struct reader *reader, struct chunk *chunk, const char *name,
@@ -229,6 +262,7 @@ bool reader_open(struct reader *reader, int file, const char *name, struct error
         walk_chunks(reader);
     }
     opened = opened && read_schemas(reader, &chunk, name, error);
+    if (opened) check_ending(reader, &chunk);
     if (opened && (reader->chunks.failed || reader->damage.failed || reader->bindings.failed ||
                    chunk.out_of_memory))
         opened = FAIL(error, "%s: out of memory", name);

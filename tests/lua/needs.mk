@@ -1,0 +1,2 @@
+# The tests run the demo too.
+TEST_NEEDS += $(DEMO_PROGRAM)
