@@ -241,8 +241,8 @@ static void log_pass(int pass) {
     char *line;
     ALLOCATE(line, LINE_BYTES);
     snprintf(line, LINE_BYTES, "pass %d of %d: %d rays", pass + 1, pass_count, rays);
-    PROF_MESSAGE("progress", line);
-} // NOLINT(clang-analyzer-unix.Malloc)
+    PROF_MESSAGE("progress", line); // NOLINT(clang-analyzer-unix.Malloc)
+}
 
 static void set_up(void) {
     PROF_FUNCTION();

@@ -3,12 +3,13 @@ local t = require("harness")
 
 local PASSES, PIXELS, TILES = 2, 480 * 270, 16 * 9
 local program = t.build .. "/demo/path_tracer"
-local recording = t.cli("record", "-o", "run.pcap", "--", program, "image.ppm", PASSES)
+local leaky = { env = { LSAN_OPTIONS = "detect_leaks=0" } } -- it leaks on purpose
+local recording = t.run({ t.proflua, "record", "-o", "run.pcap", "--", program, "image.ppm", PASSES }, leaky)
 local run = proflua.open(t.path("run.pcap"))
 
 t.test("the demo renders the same picture whether it is recorded or not", function()
     t.equal({ recording.code, recording.err }, { 0, "" })
-    t.equal(t.run({ program, "dormant.ppm", PASSES }).code, 0)
+    t.equal(t.run({ program, "dormant.ppm", PASSES }, leaky).code, 0)
     local image = t.read(t.path("image.ppm"))
     local pixels = assert(image:match("^P6\n480 270\n255\n(.*)$"))
     t.equal(#pixels, 3 * PIXELS)

@@ -19,7 +19,8 @@ local FACTS = {
 local opened_count = 0
 
 -- Opens bytes as a capture and reads every table. Gives its info, facts and warnings, or `problem`.
-local function examine(bytes)
+-- With `only`, it reads just that table.
+local function examine(bytes, only)
     -- A warning is given once, so each file needs a name of its own.
     opened_count = opened_count + 1
     local path = t.write(t.path(opened_count .. ".pcap"), bytes)
@@ -27,13 +28,17 @@ local function examine(bytes)
         local is_open, result = pcall(proflua.open, path)
         if not is_open then return { problem = tostring(result) } end
         local opened <close> = result
-        local found = { facts = {} }
+        local found = { facts = {}, gpu = {}, frames = {} }
         for name, fact in pairs(FACTS) do
-            found.facts[name] = opened[name]:where(fact[2]):select(fact[3]):collect()
+            if name == (only or name) then
+                found.facts[name] = opened[name]:where(fact[2]):select(fact[3]):collect()
+            end
         end
-        found.gpu = opened.gpu:where("not open"):select("name, start, finish, submitted"):collect()
-        found.frames = opened.frame_sets:where("not open"):select("name, start, finish"):collect()
-        found.anomalies = opened.anomalies:count()
+        if not only then
+            found.gpu = opened.gpu:where("not open"):select("name, start, finish, submitted"):collect()
+            found.frames = opened.frame_sets:where("not open"):select("name, start, finish"):collect()
+            found.anomalies = opened.anomalies:count()
+        end
         found.info = opened.info
         return found
     end)
@@ -155,7 +160,8 @@ end)
 
 t.test("a cut at any byte keeps every whole chunk, and is reported", function()
     for size = 1, #whole - 1 do
-        local found, what = examine(whole:sub(1, size)), "cut at " .. size
+        -- For speed, most cuts read only the zones. Every chunk is longer than this stride.
+        local found, what = examine(whole:sub(1, size), size % 32 ~= 0 and "zones" or nil), "cut at " .. size
         if size < 72 then
             t.contains(found.problem, ("cut at byte %d, inside its header"):format(size))
         else

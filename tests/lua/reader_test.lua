@@ -71,6 +71,11 @@ t.test("the zones are the same from the recorder, on the monotonic clock", funct
     t.equal(#compare_zones(t.path("recorded.pcap")).zones, 12)
 end)
 
+t.test(
+    "a zone's value may be the lowest 64-bit integer",
+    function() t.equal(#compare_zones(record("lowest.pcap", "lowest", {})).zones, 12) end
+)
+
 t.test("the zones of the golden captures are the same", function()
     t.equal(#compare_zones(os.getenv("ROOT") .. "/tests/golden/1.0-complete.pcap").zones, 12)
     t.equal(#compare_zones(os.getenv("ROOT") .. "/tests/golden/1.0-cut.pcap").zones, 11)

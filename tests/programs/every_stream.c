@@ -3,6 +3,7 @@
  *     every_stream small    a few of each, and a loss if the buffer is small
  *     every_stream large    also three busy threads, whose zones fill several chunks
  *     every_stream burst    also enough zones at once to fill a small buffer
+ *     every_stream lowest   also the lowest 64-bit integer as a zone's value
  *     every_stream live     flushes, prints a line, and ends when its input does */
 #include <proflua.h>
 #include <pthread.h>
@@ -62,7 +63,7 @@ static void *work(void *name) {
             char label[32];
             snprintf(label, sizeof label, "item %d", step);
             PROF_ZONE_NAMED(label);
-            PROF_VALUE(INT64_MIN + step);
+            PROF_VALUE(-INT64_MAX + step);
             PROF_COUNTER("step", step);
         } else {
             PROF_ZONE("leaf");
@@ -105,6 +106,7 @@ int main(int count, char **words) {
         for (int i = 0; i < BUSY_THREADS; i++) pthread_join(threads[i], NULL);
     }
     if (strcmp(mode, "small") == 0) overflow();
+    if (strcmp(mode, "lowest") == 0) PROF_VALUE(INT64_MIN);
     for (int i = 0; i < BURST && strcmp(mode, "burst") == 0; i++) {
         PROF_ZONE("tick");
     }

@@ -54,10 +54,13 @@ static struct segment {
 static size_t segment_count, encodings_seen[TEXTS + 1];
 static int64_t capture_end;
 
-static void need(int condition, const char *what) {
-    if (condition) return;
+static _Noreturn void give_up(const char *what) {
     fprintf(stderr, "reader: expected %s\n", what);
     exit(2);
+}
+
+static void need(int condition, const char *what) {
+    if (!condition) give_up(what);
 }
 
 /* Memory lasts until the program ends, on a chain that shows a leak checker as much. */
@@ -188,7 +191,7 @@ static int64_t to_ns(uint32_t clock, int64_t ticks) {
     for (const struct segment *s = segments; s < segments + segment_count; s++)
         if (s->clock == clock && (!chosen || (s->ticks <= ticks && s->ticks > chosen->ticks)))
             chosen = s;
-    need(chosen != NULL, "a defined clock");
+    if (!chosen) give_up("a defined clock");
     return chosen->ns + (int64_t)(((__int128)ticks - chosen->ticks) * chosen->rate >> 32);
 }
 
