@@ -260,7 +260,7 @@ int main(int count, char **words) {
     PROF_THREAD_NAME("main");
     set_up();
 
-    static char names[WORKERS][16];
+    static char names[WORKERS][32];
     pthread_t workers[WORKERS];
     pthread_barrier_init(&barrier, NULL, WORKERS + 1);
     for (int i = 0; i < WORKERS; i++) {
