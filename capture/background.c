@@ -15,7 +15,19 @@ static void answer(struct background *background, uint32_t count) {
     platform_wake(&background->answered);
 }
 
-/* Returns whether it stopped because every other thread has ended. */
+static void *exit_process(void *unused) {
+    (void)unused;
+    exit(EXIT_SUCCESS);
+}
+
+/* A process ends with its last thread, and the writer must not keep it alive. Exit handlers may
+ * record, so they run on another thread while this one drains. False if there is none to be had. */
+static bool start_exit(void) {
+    pthread_t thread;
+    return !pthread_create(&thread, NULL, exit_process, NULL) && !pthread_detach(thread);
+}
+
+/* Returns whether it is left to this thread to end the process. */
 static bool drain_until_closed(struct background *background) {
     struct drainer *drainer = &background->drainer;
     int64_t checked_ns = platform_monotonic_ns();
@@ -30,7 +42,7 @@ static bool drain_until_closed(struct background *background) {
         int64_t now = platform_monotonic_ns();
         if (now - checked_ns > LONELINESS_CHECK_NS) {
             checked_ns = now;
-            if (platform_is_last_thread()) return true;
+            if (platform_is_last_thread() && !start_exit()) return true;
         }
         platform_wait(&background->asked, asked, pause_ns);
     }
@@ -47,12 +59,11 @@ static void *run(void *argument) {
     bool is_alone = drain_until_closed(background);
 
     int failure = drainer_close(drainer), late_failure = file_close(&background->file);
-    atomic_store(&background->mapping->header->abandoned, 1);
+    mapping_abandon(background->mapping->header, WRITER_ENDED);
     if (failure || late_failure)
         platform_warn("%s: %s: recording has stopped, and what was written until now can be read",
                       background->file.path, platform_error_text(failure ? failure : late_failure));
     answer(background, FINISHED);
-    /* A process ends with its last thread. This one must not keep it alive. */
     if (is_alone) exit(EXIT_SUCCESS);
     return NULL;
 }

@@ -180,6 +180,7 @@ static void record_memory(struct prof_site_ *site, enum record_kind kind, uint64
     if (!thread) return;
     uint32_t id = site_id(site, STREAM_MEMORY);
     uint64_t words[] = {address, size};
+    prof_fence_();
     if (reserve(thread, 2, PRIORITY_EVENT))
         producer_put(&thread->producer, record_header(kind, id), producer_ticks(&thread->producer),
                      words, sizeof words);

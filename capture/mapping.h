@@ -115,10 +115,13 @@ struct signal_note {
     int64_t ticks;
 };
 
+/* Why nothing more will be read. A writer that gave up has told the user so itself. */
+enum { WRITER_ENDED = 1, WRITER_GAVE_UP };
+
 struct mapping_header {
     /* These two never move, so that a writer can turn away a client of any other ABI. */
     uint32_t abi;
-    _Atomic uint32_t abandoned; /* by the writer: nothing more will be read */
+    _Atomic uint32_t abandoned; /* 0, or one of the above */
 
     /* Set before the writer sees the mapping. */
     uint32_t source, late;
@@ -136,6 +139,11 @@ struct mapping_header {
     struct signal_note signal;
     struct loss ringless[STREAM_COUNT]; /* of threads for which no ring was left */
 };
+
+/* The first reason stays. */
+static inline void mapping_abandon(struct mapping_header *header, uint32_t reason) {
+    atomic_compare_exchange_strong(&header->abandoned, &(uint32_t){0}, reason);
+}
 
 /* One side's view of a mapping. */
 struct mapping {

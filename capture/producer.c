@@ -15,7 +15,7 @@ static bool nap(struct producer *producer, int64_t *checked_ns) {
     int64_t now = platform_monotonic_ns();
     if (now - *checked_ns > LIVENESS_CHECK_NS) {
         *checked_ns = now;
-        if (!platform_is_alive(producer->writer_pid)) atomic_store(&header->abandoned, 1);
+        if (!platform_is_alive(producer->writer_pid)) mapping_abandon(header, WRITER_ENDED);
     }
     return true;
 }

@@ -23,9 +23,9 @@
 
 /* A zone from here to the end of the scope. Several may share a scope. */
 #define PROF_ZONE(name) PROF_ZONE_IN(PROF_CHANNEL, name)
-#define PROF_ZONE_IN(channel, name) PROF_SCOPE_("" channel, "" name, PROF_UNIQUE_, PROF_UNIQUE_)
-#define PROF_ZONE_NAMED(text) PROF_NAMED_SCOPE_(text, PROF_UNIQUE_, PROF_UNIQUE_)
-#define PROF_FUNCTION() PROF_SCOPE_(PROF_CHANNEL, __func__, PROF_UNIQUE_, PROF_UNIQUE_)
+#define PROF_ZONE_IN(channel, name) PROF_SCOPE_("" channel, "" name)
+#define PROF_ZONE_NAMED(text) PROF_NAMED_SCOPE_(text)
+#define PROF_FUNCTION() PROF_SCOPE_(PROF_CHANNEL, __func__)
 
 /* A zone that PROF_END ends, on the same thread. PROF_NEXT ends one and begins the next. */
 #define PROF_BEGIN(name) PROF_BEGIN_IN(PROF_CHANNEL, name)
@@ -145,8 +145,7 @@ PROF_API_(void, prof_gpu_resolve, (prof_gpu_range range, uint64_t start_ticks,
                                    uint64_t finish_ticks), return)
 // clang-format on
 
-/* ---- What follows is how the macros work. Names that end in _ or _abi1 are not for programs. ----
- */
+/* ---- The rest is how the macros work. Names ending in _ or _abi1 are not for programs. ---- */
 
 #define PROF_PASTE_(a, b) a##b
 #define PROF_JOIN_(a, b) PROF_PASTE_(a, b)
@@ -155,18 +154,18 @@ PROF_API_(void, prof_gpu_resolve, (prof_gpu_range range, uint64_t start_ticks,
 #ifdef PROFLUA_DISABLE
 #pragma GCC diagnostic pop
 
-/* Arguments stay in an unevaluated place, so that variables used only here still count as used. */
-#define PROF_UNUSED_(value) ((void)sizeof(!(value)))
-#define PROF_SCOPE_(channel, name, site, scope) ((void)0)
-#define PROF_NAMED_SCOPE_(text, site, scope) PROF_UNUSED_(text)
+/* Arguments stay in a branch that is never taken, so that what only they use counts as used. */
+#define PROF_UNUSED_(value) (0 ? (void)(value) : (void)0)
+#define PROF_SCOPE_(channel, name) ((void)0)
+#define PROF_NAMED_SCOPE_(text) PROF_UNUSED_(text)
 #define PROF_AT_(channel, name, call) call
-#define PROF_IF_(call) ((void)sizeof((call), 0))
+#define PROF_IF_(call) PROF_UNUSED_(call)
 #define prof_begin_(gate, site) ((void)0)
 #define prof_next_(gate, site) ((void)0)
 #define prof_end_(gate) (void)0
 #define prof_begin_abi1(site, text) PROF_UNUSED_(text)
 #define prof_memory_(gate, site, kind, address, size) PROF_UNUSED_((address) + (size))
-#define prof_counter_abi1(site, name, number) ((void)sizeof(prof_counter(name, number), 0))
+#define prof_counter_abi1(site, name, number) PROF_UNUSED_(prof_counter(name, number))
 #define prof_message_abi1(site, text) PROF_UNUSED_(text)
 #undef PROF_THREAD_NAME
 #define PROF_THREAD_NAME(text) PROF_UNUSED_(text)
@@ -227,14 +226,18 @@ void prof_message_abi1(struct prof_site_ *site, const char *text);
         const uint32_t gate_ = prof_gate_();                                                       \
         if (!PROF_FAST_(gate_ == PROF_DORMANT_)) call;                                             \
     } while (0)
-#define PROF_GUARD_(scope) const int scope __attribute__((cleanup(prof_leave_), unused))
-#define PROF_SCOPE_(channel, name, site, scope)                                                    \
-    PROF_SITE_(site, channel, name);                                                               \
-    PROF_GUARD_(scope) = prof_enter_(&(site))
-#define PROF_NAMED_SCOPE_(text, site, scope)                                                       \
-    PROF_SITE_(site, PROF_CHANNEL, "");                                                            \
-    PROF_GUARD_(scope) =                                                                           \
-        PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0 : (prof_begin_abi1(&(site), text), 1)
+/* The site's name must not come from __COUNTER__. In a C++ inline function that name is a symbol,
+ * and units that had counted differently would mix up their sites. */
+#define PROF_GUARD_(channel, name, entry)                                                          \
+    const int PROF_UNIQUE_ __attribute__((cleanup(prof_leave_), unused)) = __extension__({         \
+        PROF_SITE_(site_, channel, name);                                                          \
+        entry;                                                                                     \
+    })
+#define PROF_SCOPE_(channel, name) PROF_GUARD_(channel, name, prof_enter_(&site_))
+#define PROF_NAMED_SCOPE_(text)                                                                    \
+    PROF_GUARD_(PROF_CHANNEL, "",                                                                  \
+                PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0                                      \
+                                                          : (prof_begin_abi1(&site_, text), 1))
 
 PROF_INLINE_ uint32_t prof_gate_(void) {
     return __atomic_load_n(__atomic_load_n(&prof_gate_abi1, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
@@ -250,6 +253,16 @@ PROF_INLINE_ int64_t prof_ticks_(void) {
     return ticks;
 #else
     return 0;
+#endif
+}
+
+/* A processor may read its counter ahead of time, as while it waits for a pointer from another
+ * thread. A free would then seem to come before its allocation, so memory events fence first. */
+PROF_INLINE_ void prof_fence_(void) {
+#if defined(__x86_64__)
+    __asm__ volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("dsb ld\n\tisb" ::: "memory");
 #endif
 }
 
@@ -309,6 +322,7 @@ PROF_INLINE_ void prof_memory_(uint32_t gate, struct prof_site_ *site, unsigned 
     struct prof_thread_ *thread = &prof_thread_abi1;
     const uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE), at = thread->position;
     if (PROF_FAST_(gate == thread->gate && at < thread->limit && id && address)) {
+        prof_fence_();
         prof_put_(thread, at, (uint64_t)kind << 32 | id, prof_ticks_());
         prof_put_(thread, at + 1, address, (int64_t)size);
         prof_publish_(thread, at + 2);

@@ -25,12 +25,15 @@ static struct gate_page *_Atomic page;
 static struct session *_Atomic current;
 static uint32_t last_number = PROF_DORMANT_;
 static _Atomic bool has_missed_events; /* a macro may have run that no later recording holds */
+static _Atomic bool has_decided;       /* whether to record, so the environment has no more say */
+static _Atomic bool is_constructed;
 
 const uint32_t *session_gate(void) {
     struct gate_page *existing = atomic_load(&page);
     if (!existing) {
         struct gate_page *fresh = pages_private(sizeof *fresh);
         if (!fresh) return NULL;
+        pages_wipe_on_fork(fresh, sizeof *fresh);
         if (atomic_compare_exchange_strong(&page, &existing, fresh))
             existing = fresh;
         else
@@ -76,7 +79,6 @@ static void prepare_process(void) {
     if (atomic_exchange(&prepared, true)) return;
     int saved = errno;
     bool was_hidden = thread_hide(true);
-    pages_wipe_on_fork(page, sizeof *page);
     pthread_atfork(NULL, NULL, wipe_page);
     copies_pin(&prepared);
     thread_hide(was_hidden);
@@ -177,6 +179,7 @@ static int begin(const char *path, const struct session *parent) {
     struct session *session = pages_private(sizeof *session);
     const char *recorder = settings_variable(RECORDER_VARIABLE);
     int failure = ENOMEM;
+    thread_prepare();
     if (session) {
         session->number = ++last_number;
         session->users = 1;
@@ -194,7 +197,7 @@ static int begin(const char *path, const struct session *parent) {
         atomic_store(&current, session);
         signals_install(on_signal, session->has_recorder);
     }
-    has_missed_events = true;
+    has_missed_events = has_decided = true;
     atomic_store(&page->gate, failure ? PROF_DORMANT_ : session->number);
     return failure;
 }
@@ -209,7 +212,12 @@ static bool is_recording(void) {
 
 bool session_wake(void) {
     if (atomic_load(&page->gate) || thread_is_hidden()) return is_recording();
-    bool is_first = !atomic_load(&has_missed_events) && is_asked_to_record();
+    /* A preinit function, or a malloc hook, may run before the C library has the environment. */
+    if (!environ && !atomic_load(&is_constructed)) {
+        has_missed_events = true;
+        return false;
+    }
+    bool is_first = !atomic_load(&has_decided) && is_asked_to_record();
     if (is_first) prepare_process();
     struct guard guard = lock();
     if (!atomic_load(&page->gate)) {
@@ -217,7 +225,7 @@ bool session_wake(void) {
         if (parent || is_first) {
             begin(NULL, parent);
         } else {
-            has_missed_events = true;
+            has_missed_events = has_decided = true;
             atomic_store(&page->gate, PROF_DORMANT_);
         }
     }
@@ -258,7 +266,7 @@ void session_stop(void) {
     if (thread_is_hidden()) return;
     struct guard guard = lock();
     end();
-    has_missed_events = true;
+    has_missed_events = has_decided = true;
     atomic_store(&page->gate, PROF_DORMANT_);
     unlock(guard);
 }
@@ -291,9 +299,9 @@ bool session_is_inherited(const struct session *session) {
 
 void session_check_writer(struct session *session) {
     uint32_t number = session->number;
-    if (atomic_load(&session->mapping.header->abandoned) &&
-        atomic_compare_exchange_strong(&page->gate, &number, PROF_DORMANT_) &&
-        session->has_recorder)
+    uint32_t reason = atomic_load(&session->mapping.header->abandoned);
+    if (reason && atomic_compare_exchange_strong(&page->gate, &number, PROF_DORMANT_) &&
+        session->has_recorder && reason == WRITER_ENDED)
         platform_warn("`proflua record` has ended: process %d is no longer recorded", session->pid);
 }
 
@@ -327,6 +335,7 @@ uint32_t session_register(struct prof_site_ *site, unsigned stream) {
 
 /* Without a request the gate stays at 0, so that prof_start can tell whether it comes late. */
 __attribute__((constructor(101))) static void start_if_asked(void) {
+    is_constructed = true;
     if (is_asked_to_record()) prof_is_recording();
 }
 

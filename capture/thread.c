@@ -16,13 +16,17 @@ __thread struct prof_thread_ prof_thread_abi1;
 /* Small, because a library that is loaded late gets little initial-exec storage. */
 static __thread __attribute__((tls_model("initial-exec"))) struct {
     struct thread *thread;
-    bool hidden;
+    bool hidden, is_orphan;
     unsigned char exit_rounds;
     char name[THREAD_NAME_BYTES];
 } local;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
+
+/* Threads that attached after their last destructor, as through a malloc hook when the C library
+ * cleans up. Nothing tells of their end, so the next thread to attach looks for it. */
+static struct thread *_Atomic orphans;
 
 /* A thread's pages: its signal stack, which grows away from what follows, and then its state. */
 #define THREAD_BYTES (SIGNAL_STACK_BYTES + sizeof(struct thread))
@@ -46,47 +50,67 @@ static void update_name(struct thread *thread) {
     if (strcmp(name, thread->producer.name) != 0) producer_set_name(&thread->producer, name);
 }
 
+static char *pages_of(struct thread *thread) {
+    return (char *)thread - SIGNAL_STACK_BYTES;
+}
+
+static void retire(struct thread *thread) {
+    if (!session_is_inherited(thread->session)) {
+        producer_close(&thread->producer);
+        session_release(thread->session);
+    }
+    pages_free(pages_of(thread), THREAD_BYTES);
+}
+
 static void detach(void) {
     struct thread *thread = local.thread;
     local.thread = NULL;
     prof_thread_abi1 = (struct prof_thread_){0};
-    if (!session_is_inherited(thread->session)) {
-        update_name(thread);
-        producer_close(&thread->producer);
-        session_release(thread->session);
+    if (local.is_orphan) return;
+    if (!session_is_inherited(thread->session)) update_name(thread);
+    signals_drop_stack(pages_of(thread));
+    retire(thread);
+}
+
+static void add_orphan(struct thread *thread) {
+    thread->next_orphan = atomic_load(&orphans);
+    while (!atomic_compare_exchange_weak(&orphans, &thread->next_orphan, thread))
+        ;
+}
+
+static void retire_dead_orphans(void) {
+    for (struct thread *thread = atomic_exchange(&orphans, NULL), *next; thread; thread = next) {
+        next = thread->next_orphan;
+        if (session_is_inherited(thread->session)) continue; /* it may be the one that forked */
+        if (platform_thread_exists(thread->producer.tid))
+            add_orphan(thread);
+        else
+            retire(thread);
     }
-    char *pages = (char *)thread - SIGNAL_STACK_BYTES;
-    signals_drop_stack(pages);
-    pages_free(pages, THREAD_BYTES);
 }
 
 static void on_thread_exit(void *value) {
-    if (local.exit_rounds < EXIT_ROUNDS) local.exit_rounds++;
-    if (local.exit_rounds < EXIT_ROUNDS)
+    if (++local.exit_rounds < EXIT_ROUNDS) {
         pthread_setspecific(exit_key, value);
-    else if (local.thread)
-        detach();
+        return;
+    }
+    if (local.thread) detach();
+    local.is_orphan = true;
 }
 
-static void create_exit_key(void) {
-    has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
+void thread_prepare(void) {
+    if (!has_exit_key) has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
 }
 
 static struct thread *attach(void) {
     if (local.thread) detach();
+    retire_dead_orphans();
     struct session *session = session_acquire();
     char *pages = session ? pages_private(THREAD_BYTES) : NULL;
     if (!pages) {
         if (session) session_release(session);
         return NULL;
     }
-    local.hidden = true;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_exit_key);
-    if (has_exit_key) pthread_setspecific(exit_key, pages);
-    signals_lend_stack(pages);
-    local.hidden = false;
-
     struct thread *thread = local.thread = (struct thread *)(void *)(pages + SIGNAL_STACK_BYTES);
     struct producer *producer = &thread->producer;
     thread->session = session;
@@ -100,9 +124,17 @@ static struct thread *attach(void) {
     update_name(thread);
     producer_open(producer);
     prof_thread_abi1.open = 1;
-    /* The inline path reads the counter. With any other clock, give it a gate that never matches.
-     */
+    /* The inline path reads the counter. With another clock, give it a gate that never matches. */
     prof_thread_abi1.gate = producer->source == SOURCE_COUNTER ? session->number : PROF_DORMANT_;
+
+    /* This comes last, since setting a key may allocate, and a malloc hook then records. */
+    local.is_orphan |= !has_exit_key;
+    if (local.is_orphan) {
+        add_orphan(thread);
+    } else {
+        signals_lend_stack(pages);
+        pthread_setspecific(exit_key, pages);
+    }
     return thread;
 }
 

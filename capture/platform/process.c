@@ -38,6 +38,10 @@ bool platform_is_alive(int32_t pid) {
     return alive;
 }
 
+bool platform_thread_exists(int32_t tid) {
+    return !syscall(SYS_tgkill, getpid(), tid, 0) || errno != ESRCH;
+}
+
 size_t platform_read_file(const char *path, char *out, size_t size) {
     long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     long length = file < 0 ? 0 : syscall(SYS_read, file, out, size - 1);
@@ -48,7 +52,10 @@ size_t platform_read_file(const char *path, char *out, size_t size) {
 }
 
 bool platform_is_last_thread(void) {
+    /* This link goes with the main thread. Looking at it first takes no descriptor, which a
+     * program that is rearranging its own might close, or expect to get. */
     char status[4096];
+    if (readlink("/proc/self/exe", status, sizeof status) > 0) return false;
     platform_read_file("/proc/self/status", status, sizeof status);
     return strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t2\n");
 }

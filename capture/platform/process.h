@@ -10,6 +10,9 @@ int32_t platform_tid(void);
 /* False once the process has ended, reaped or not. A pid of 0 is unknown, and counts as alive. */
 bool platform_is_alive(int32_t pid);
 
+/* Whether this process still has that thread. */
+bool platform_thread_exists(int32_t tid);
+
 /* Whether the calling thread is the only one left, the main thread having called pthread_exit. */
 bool platform_is_last_thread(void);
 

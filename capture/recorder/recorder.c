@@ -36,7 +36,7 @@ static void adopt(struct recorder *recorder, int file, int32_t pid) {
     uint64_t buffer_bytes = size >= sizeof *header ? header->buffer_bytes : 0;
     if (buffer_bytes < LEAST_BUFFER_BYTES || buffer_bytes > MOST_BUFFER_BYTES ||
         header->abi != CLIENT_ABI || mapping_size(buffer_bytes) != size) {
-        if (size >= sizeof *header) atomic_store(&header->abandoned, 1);
+        if (size >= sizeof *header) mapping_abandon(header, WRITER_GAVE_UP);
         recorder->result->foreign_count++;
         pages_free(header, size);
         return;

@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 static void let_go(const struct mapping *mapping, bool is_foreign) {
-    atomic_store(&mapping->header->abandoned, 1);
+    mapping_abandon(mapping->header, WRITER_ENDED);
     pages_discard(mapping->slots,
                   mapping->size - (size_t)((char *)mapping->slots - (char *)mapping->header));
     if (is_foreign) pages_free(mapping->header, mapping->size);
@@ -95,11 +95,12 @@ static void report_ring_losses(struct source *source, struct consumer *consumer)
  * blocks can't be found either, so the process must not wait for them. */
 static void give_up_on(struct consumer *consumer, struct source *source) {
     consumer->is_broken = true;
+    if (source->writer->failure) return; /* then it was the writer that lost its place */
     int64_t now = platform_monotonic_ns() - source->drainer->timebase.origin.monotonic_ns;
     writer_define_loss(
         source->writer,
         &(struct loss_definition){source->process, consumer->track.id, STREAM_ZONES, 1, now, now});
-    atomic_store(&source->mapping.header->abandoned, 1);
+    mapping_abandon(source->mapping.header, WRITER_GAVE_UP);
     platform_warn("process %d wrote over the ring of its thread %lld: recording is incomplete",
                   source->pid, (long long)consumer->thread.tid);
 }
@@ -173,6 +174,7 @@ void source_drain(struct source *source) {
     struct signal_note *note = &source->mapping.header->signal;
     bool has_note = atomic_load(&note->state) == 2;
     drain_rings(source);
+    if (source->writer->failure) mapping_abandon(source->mapping.header, WRITER_GAVE_UP);
     if (!has_note) return;
     report_signal(source, note);
     atomic_store(&note->state, 0);

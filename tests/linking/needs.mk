@@ -1,0 +1,35 @@
+# Programs that use the client in other ways than as a static library from C.
+
+LINKING := $(BUILD)/tests/linking
+LINKING_INPUTS := $(wildcard tests/linking/*.h) $(STATIC) $(SHARED) $(HEADER)
+WITH_STATIC = $(STATIC) $(CLIENT_LIBS)
+WITH_SHARED = -L$(BUILD)/lib -lproflua -Wl,-rpath,$(abspath $(BUILD)/lib)
+link_c = $(call step,CC) $(CC) -std=c11 $(PROGRAM_FLAGS) $< $(1) -o $@
+
+$(LINKING)/shared: tests/programs/instrumented.c $(LINKING_INPUTS)
+	$(call link_c,$(WITH_SHARED))
+
+$(LINKING)/disabled: tests/linking/every_macro.c $(HEADER)
+	$(call link_c,-DPROFLUA_DISABLE)
+
+$(LINKING)/cxx: tests/linking/features.cpp tests/linking/other_unit.cpp $(LINKING_INPUTS)
+	$(call step,CXX) $(CXX) -std=c++11 $(PROGRAM_FLAGS) $(filter %.cpp,$^) $(WITH_STATIC) -o $@
+
+$(LINKING)/host_static: tests/linking/host.c $(LINKING_INPUTS)
+	$(call link_c,$(WITH_STATIC) -ldl)
+
+$(LINKING)/host_shared: tests/linking/host.c $(LINKING_INPUTS)
+	$(call link_c,$(WITH_SHARED) -ldl)
+
+$(LINKING)/host_plain: tests/linking/host.c $(HEADER)
+	$(call link_c,-DPROFLUA_DISABLE -ldl)
+
+# A plug-in's zone is named after its file.
+$(LINKING)/static_%.so: tests/linking/plugin.c $(LINKING_INPUTS)
+	$(call link_c,-fPIC -shared -DNAME='"static_$*"' $(WITH_STATIC))
+
+$(LINKING)/shared_%.so: tests/linking/plugin.c $(LINKING_INPUTS)
+	$(call link_c,-fPIC -shared -DNAME='"shared_$*"' $(WITH_SHARED))
+
+TEST_NEEDS += $(addprefix $(LINKING)/,shared disabled cxx host_static host_shared host_plain \
+    static_a.so static_b.so shared_a.so shared_b.so)

@@ -1,0 +1,69 @@
+-- GPU ranges, timed by made-up clocks.
+local recording = require("recording")
+local t = require("harness")
+local both, rows = recording.both, recording.rows
+
+both("a 32-bit clock wraps, and an unresolved range holds up no other", function(record)
+    local run = record("gpu_clocks wraps")
+    t.equal(
+        rows(run.gpu:group("name, duration, open", "n = count()"), "name duration open n"),
+        { { "later", 40, false, 70000 }, { "never", false, true, 1 }, { "wrapping", 250, false, 1 } }
+    )
+    t.equal(rows(run.anomalies, "kind count"), { { "gpu_unresolved", 1 } })
+    t.equal(rows(run.gpu:limit(1), "api device queue"), { { "Vulkan", "Paper GPU", "graphics" } })
+end)
+
+both("a period that isn't whole adds up", function(record)
+    local durations = t.column(record("gpu_clocks fractional").gpu:sort("start"), "duration")
+    t.within(durations[1], 624, 626)
+    t.within(durations[2], 1e9 - 1, 1e9 + 1)
+end)
+
+both("calibration takes out drift", function(record)
+    local ranges = record("gpu_clocks drifts").gpu:sort("start"):collect()
+    t.equal(#ranges, 5)
+    for index, range in ipairs(ranges) do
+        t.within(range.start - ranges[1].start - (index - 1) * 1e9, -200, 200)
+        t.within(range.duration, 1e7 - 5, 1e7 + 5)
+    end
+end)
+
+both("results come late, backwards and from another thread", function(record)
+    local run = record("gpu_clocks late")
+    t.equal(rows(run.gpu:sort("start"), "name duration thread zone frame"), {
+        { "a", 10, "renderer", "draw", 1 },
+        { "b", 20, "renderer", "draw", 1 },
+        { "c", 30, "renderer", "draw", 1 },
+    })
+    t.equal(run.gpu:value("max(start)") - run.gpu:value("min(start)"), 2000)
+end)
+
+both(
+    "a range's own time is what the union of its children leaves",
+    function(record)
+        t.equal(rows(record("gpu_clocks nested").gpu:sort("start"), "name kind depth parent duration self"), {
+            { "pass", "annotation", 0, false, 200, 200 - 2 * (70 - 10) },
+            { "blur", "kernel", 1, "pass", 80, 80 - 10 },
+            { "clear", "memset", 2, "blur", 10, 10 },
+            { "upload", "copy", 1, "pass", 60, 60 },
+        })
+    end
+)
+
+both("latency runs from submission to start", function(record)
+    local run, result = record("gpu_clocks latency", { PROFLUA_CLOCK = "monotonic" })
+    t.within(run.gpu:value("max(latency)"), recording.numbers(result.out))
+end)
+
+both("without calibration the first range starts when submitted, and none is negative", function(record)
+    local ranges = record("gpu_clocks uncalibrated").gpu:sort("start"):collect()
+    t.equal({ ranges[1].name, ranges[1].duration, ranges[2].duration }, { "first", 50, 0 })
+    t.equal(ranges[2].start - ranges[1].start, 1000)
+    t.within(ranges[1].latency, -1, 1)
+end)
+
+both("a queue with an impossible clock is refused, and its ranges are ignored", function(record)
+    local run, result = record("gpu_clocks bad_queues", nil, true)
+    t.equal({ result.code, run.gpu:count() }, { 0, 0 })
+    t.contains(result.err, "GPU queue 'graphics' is not recorded")
+end)

@@ -1,0 +1,88 @@
+-- The header under each compiler, and the libraries in each way of linking them.
+local recording = require("recording")
+local t = require("harness")
+local both, rows = recording.both, recording.rows
+
+local SOURCES = os.getenv("ROOT") .. "/tests/linking/"
+local BUILT = t.build .. "/tests/linking/"
+
+for _, compiler in ipairs({ "gcc", "clang" }) do
+    t.test(("the header gives %s no warning, as C or C++, enabled or disabled"):format(compiler), function()
+        if t.run("command -v " .. compiler).code ~= 0 then t.skip(compiler .. " is not installed") end
+        for _, standard in ipairs({ "c11", "c++11", "c++14", "c++17", "c++20" }) do
+            local files = standard == "c11" and "c every_macro.c" or "c++ every_macro.c features.cpp"
+            for _, switch in ipairs({ "-UPROFLUA_DISABLE", "-DPROFLUA_DISABLE" }) do
+                local line =
+                    "cd %s && %s -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror -I%s -std=%s %s -x %s"
+                line = line:format(
+                    t.quote(SOURCES),
+                    compiler,
+                    t.quote(t.build .. "/include"),
+                    standard,
+                    switch,
+                    files
+                )
+                t.equal(t.run(line), { code = 0, out = "", err = "" }, line)
+            end
+        end
+    end)
+end
+
+t.test("PROFLUA_DISABLE needs no library, evaluates nothing and records nothing", function()
+    t.equal(
+        recording.run(BUILT .. "disabled", { PROFLUA_OUTPUT = "none.pcap" }),
+        { code = 0, out = "", err = "" }
+    )
+    t.equal(t.read(t.path("none.pcap")), nil)
+end)
+
+both("zones work in exceptions, inline functions, templates, lambdas and statics", function(record)
+    local run = record(BUILT .. "cxx")
+    local found = {}
+    for index, zone in ipairs(rows(run.zones:where("not open"):sort("id"), "name depth")) do
+        found[index] = table.concat(zone, " ")
+    end
+    t.equal(
+        table.concat(found, ", "),
+        "constructor 0, main 0, first 1, second 2, third 3, earlier 1, first 1, second 2, third 3, "
+            .. "thrower 1, unwound 2, caught 1, lambda 1, twice 2, twice 2, destructor 0"
+    )
+    t.equal(t.column(run.zones:where({ name = "twice" }):sort("id"), "value"), { 4, 8 })
+end)
+
+both("the shared library records what the static one does", function(record)
+    local columns = "name depth text value line channel open"
+    local zones = rows(record(BUILT .. "shared macros").zones:sort("id"), columns)
+    t.equal(#zones, 8)
+    t.equal(zones, rows(record("instrumented macros").zones:sort("id"), columns))
+end)
+
+local PLUGINS = { "static_a", "static_b", "shared_a", "shared_b", "static_a" }
+
+for _, host in ipairs({ "static", "shared", "plain" }) do
+    both(("a %s host and plug-ins that come and go make one capture"):format(host), function(record)
+        local line, expected = BUILT .. "host_" .. host, {}
+        local parent = host ~= "plain" and "host"
+        if parent then expected[1] = { "host", false, false } end
+        for _, name in ipairs(PLUGINS) do
+            line = ("%s %s%s.so"):format(line, BUILT, name)
+            expected[#expected + 1] = { name, parent, "from " .. name }
+            if parent then expected[#expected + 1] = { "callback", name, false } end
+        end
+        local run = record(line)
+        t.equal(rows(run.zones:sort("id"), "name parent text"), expected)
+        t.equal(t.column(run.allocs:sort("start"), "free_zone"), PLUGINS)
+        t.equal({ run.threads:count(), run.anomalies:count(), run.info.state }, { 1, 0, "complete" })
+    end)
+end
+
+t.test("the libraries export prof_ names and no others", function()
+    for library, option in pairs({ ["libproflua.a"] = "--extern-only", ["libproflua.so"] = "--dynamic" }) do
+        local listing = t.run({ "nm", "--defined-only", option, t.build .. "/lib/" .. library }).out
+        t.contains(listing, " T prof_start\n")
+        for name in listing:gmatch("%x+ %a (%S+)") do
+            -- AddressSanitizer adds a name of its own for each global variable.
+            t.equal(name:gsub("^__odr_asan[._]%a*_?prof_", "prof_"):sub(1, 5), "prof_", name)
+        end
+    end
+end)
