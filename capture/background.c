@@ -63,7 +63,7 @@ static void *run(void *argument) {
     if (failure || late_failure)
         platform_warn("%s: %s: recording has stopped, and what was written until now can be read",
                       background->file.path, platform_error_text(failure ? failure : late_failure));
-    answer(background, FINISHED);
+    answer(background, FINISHED); /* from here on `background` may be unmapped */
     if (is_alone) exit(EXIT_SUCCESS);
     return NULL;
 }
@@ -75,7 +75,9 @@ int background_start(struct background *background, const struct mapping *mappin
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int failure = pthread_create(&background->thread, NULL, run, background);
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, run, background);
+    if (!failure) pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return failure;
 }
@@ -88,9 +90,4 @@ void background_flush(struct background *background, bool close, int64_t patienc
     while ((answered = atomic_load(&background->answered)) < (close ? FINISHED : request) &&
            (!patience_ns || platform_monotonic_ns() - start_ns < patience_ns))
         platform_wait(&background->answered, answered, 100 * MILLISECOND);
-}
-
-void background_stop(struct background *background) {
-    background_flush(background, true, 0);
-    if (!pthread_equal(background->thread, pthread_self())) pthread_join(background->thread, NULL);
 }

@@ -12,7 +12,6 @@ struct background {
     const struct mapping *mapping;
     struct drainer drainer;
     struct drainer_origin origin;
-    pthread_t thread;
     _Atomic uint32_t asked, answered; /* counts of requests; `answered` is all ones at the end */
     _Atomic bool must_close;
 };
@@ -21,11 +20,8 @@ struct background {
 int background_start(struct background *background, const struct mapping *mapping,
                      const uint8_t run_id[16]);
 
-/* Returns once all that was published is written, and with `close`, the capture is complete; or
- * after `patience_ns`, unless that is 0. Safe in a signal handler. */
+/* Returns once all that was published is written, and with `close`, the capture is complete and
+ * the thread is ending; or after `patience_ns`, unless that is 0. Safe in a signal handler. */
 void background_flush(struct background *background, bool close, int64_t patience_ns);
-
-/* Completes the capture and ends the thread. */
-void background_stop(struct background *background);
 
 #endif

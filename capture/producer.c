@@ -7,6 +7,18 @@ enum { TEXT_PIECE_BYTES = 1024 };
 #define NAP_NS (50 * MICROSECOND)
 #define LIVENESS_CHECK_NS (20 * MILLISECOND)
 
+/* ThreadSanitizer sees a program's inline stores. Unless it is told, it misses that a block passes
+ * from thread to thread by way of the writer, which may be another process. */
+void __tsan_acquire(void *address) __attribute__((weak));
+void __tsan_release(void *address) __attribute__((weak));
+
+static void announce_move(struct producer *producer, uint32_t block) {
+    void *left = producer->announced;
+    producer->announced = block == NO_BLOCK ? NULL : (void *)&producer->mapping->next_free[block];
+    if (__tsan_release && left) __tsan_release(left);
+    if (__tsan_acquire && producer->announced) __tsan_acquire(producer->announced);
+}
+
 /* Sleeps a moment. False if there is no point: the policy is `drop`, or the writer is gone. */
 static bool nap(struct producer *producer, int64_t *checked_ns) {
     struct mapping_header *header = producer->mapping->header;
@@ -63,6 +75,7 @@ void producer_close(struct producer *producer) {
     while (producer->spare_count)
         mapping_give_block(producer->mapping, producer->spares[--producer->spare_count]);
     if (!producer->ring) return;
+    announce_move(producer, NO_BLOCK);
     producer->ring->finish_ticks = producer_ticks(producer);
     atomic_fetch_sub(&producer->mapping->header->rings_open, 1);
     atomic_store(&producer->ring->state, RING_RETIRED);
@@ -93,6 +106,7 @@ static void jump(struct producer *producer, uint32_t block) {
         producer->ring->first_block = block;
     else
         prof_put_(hot, hot->position, record_header(RECORD_JUMP, block), 0);
+    announce_move(producer, block);
     prof_publish_(hot, block * producer->mapping->block_slots);
 }
 

@@ -18,6 +18,7 @@ struct producer {
     struct prof_thread_ *hot; /* the position and the limit, which the inline path shares */
     const struct mapping *mapping;
     struct ring *ring; /* NULL while none is to be had */
+    void *announced;   /* what stands for its block to ThreadSanitizer */
     enum clock_source source;
     bool drops;
     int32_t tid, writer_pid;
@@ -34,6 +35,7 @@ static inline int64_t producer_ticks(const struct producer *producer) {
 
 /* Takes a ring, if one is free. The fields up to `name` must be set. */
 void producer_open(struct producer *producer);
+/* It doesn't touch `hot`, which may have gone with its thread. */
 void producer_close(struct producer *producer);
 void producer_set_name(struct producer *producer, const char name[THREAD_NAME_BYTES]);
 

@@ -218,13 +218,13 @@ void prof_message_abi1(struct prof_site_ *site, const char *text);
 #define PROF_IF_(call)                                                                             \
     do {                                                                                           \
         const uint32_t gate_ = prof_gate_();                                                       \
-        if (!PROF_FAST_(gate_ == PROF_DORMANT_)) call;                                             \
+        if (!PROF_FAST_(gate_ == PROF_DORMANT_)) (call);                                           \
     } while (0)
 #define PROF_AT_(channel, name, call)                                                              \
     do {                                                                                           \
         PROF_SITE_(site_, channel, name);                                                          \
         const uint32_t gate_ = prof_gate_();                                                       \
-        if (!PROF_FAST_(gate_ == PROF_DORMANT_)) call;                                             \
+        if (!PROF_FAST_(gate_ == PROF_DORMANT_)) (call);                                           \
     } while (0)
 /* The site's name must not come from __COUNTER__. In a C++ inline function that name is a symbol,
  * and units that had counted differently would mix up their sites. */

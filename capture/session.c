@@ -238,7 +238,7 @@ static void end(void) {
     if (session && !session_is_inherited(session)) {
         atomic_store(&page->gate, PROF_DORMANT_);
         atomic_store(&session->mapping.header->stopped, 1);
-        if (!session->has_recorder) background_stop(&session->background);
+        if (!session->has_recorder) background_flush(&session->background, true, 0);
     }
     atomic_store(&current, NULL);
     if (!session) return;

@@ -5,6 +5,8 @@ local recording = {}
 
 -- A sanitizer would take crashes for itself, and hide what the client does with them.
 local SANITIZER_OPTIONS = "handle_segv=0:use_sigaltstack=0:atexit_sleep_ms=0"
+-- Some tests load two copies of the library on purpose.
+local TWO_COPIES = ":detect_odr_violation=0"
 
 local count = 0
 
@@ -22,7 +24,7 @@ function recording.run(line, env, prefix)
     for word in rest:gmatch("%S+") do
         words[#words + 1] = word
     end
-    local all = { ASAN_OPTIONS = SANITIZER_OPTIONS, TSAN_OPTIONS = SANITIZER_OPTIONS }
+    local all = { ASAN_OPTIONS = SANITIZER_OPTIONS .. TWO_COPIES, TSAN_OPTIONS = SANITIZER_OPTIONS }
     for name, value in pairs(env or {}) do
         all[name] = value
     end

@@ -8,7 +8,14 @@ static void await(pid_t child) {
     REQUIRE(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
+/* A sanitizer holds locks while a thread starts, and a child forked just then would hang on them.
+ */
+static void await_writer(void) {
+    prof_flush();
+}
+
 static void fork_by(pid_t (*split)(void)) {
+    await_writer();
     record_named("before");
     PROF_ALLOC(0x100, 8);
     pid_t child;
@@ -33,6 +40,7 @@ static void forks_bare(void) {
 }
 
 static void forks_idle_child(void) {
+    await_writer();
     record_named("before");
     pid_t child = fork();
     if (!child) exit(0);
@@ -57,6 +65,7 @@ static void execs(void) {
 
 /* Takes how many generations follow. Each works in another folder than its parent. */
 static void generations(void) {
+    await_writer();
     record_named(words[0]);
     if (words[0][0] == '0') return;
     pid_t child = fork();
