@@ -3,6 +3,13 @@
 
 #include <sys/wait.h>
 
+static pid_t forker;
+
+/* In a forked child, LeakSanitizer would complain that it can't find the parent's writer thread. */
+int __lsan_is_turned_off(void) {
+    return forker && forker != getpid();
+}
+
 static void await(pid_t child) {
     int status;
     REQUIRE(child > 0 && waitpid(child, &status, 0) == child && status == 0);
@@ -10,12 +17,13 @@ static void await(pid_t child) {
 
 /* A sanitizer holds locks while a thread starts, and a child forked just then would hang on them.
  */
-static void await_writer(void) {
+static void prepare_to_fork(void) {
     prof_flush();
+    forker = getpid();
 }
 
 static void fork_by(pid_t (*split)(void)) {
-    await_writer();
+    prepare_to_fork();
     record_named("before");
     PROF_ALLOC(0x100, 8);
     pid_t child;
@@ -40,7 +48,7 @@ static void forks_bare(void) {
 }
 
 static void forks_idle_child(void) {
-    await_writer();
+    prepare_to_fork();
     record_named("before");
     pid_t child = fork();
     if (!child) exit(0);
@@ -65,7 +73,7 @@ static void execs(void) {
 
 /* Takes how many generations follow. Each works in another folder than its parent. */
 static void generations(void) {
-    await_writer();
+    prepare_to_fork();
     record_named(words[0]);
     if (words[0][0] == '0') return;
     pid_t child = fork();
