@@ -10,6 +10,26 @@
 #define FINISHED UINT32_MAX
 #define LONELINESS_CHECK_NS (250 * MILLISECOND)
 
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define IS_INSTRUMENTED
+#endif
+#endif
+
+/* If a program is built with ThreadSanitizer and this library is not, the sanitizer sees the
+ * writer's calls to the C library, but not the atomics that order them. */
+void AnnotateIgnoreReadsBegin(const char *file, int line) __attribute__((weak));
+void AnnotateIgnoreReadsEnd(const char *file, int line) __attribute__((weak));
+
+static void hide_from_sanitizer(bool hidden) {
+#if defined(__SANITIZE_THREAD__) || defined(IS_INSTRUMENTED)
+    (void)hidden;
+#else
+    if (AnnotateIgnoreReadsBegin && AnnotateIgnoreReadsEnd)
+        (hidden ? AnnotateIgnoreReadsBegin : AnnotateIgnoreReadsEnd)(__FILE__, __LINE__);
+#endif
+}
+
 static void answer(struct background *background, uint32_t count) {
     atomic_store(&background->answered, count);
     platform_wake(&background->answered);
@@ -53,6 +73,7 @@ static void *run(void *argument) {
     struct background *background = argument;
     struct drainer *drainer = &background->drainer;
     thread_hide(true);
+    hide_from_sanitizer(true);
     pthread_setname_np(pthread_self(), "proflua");
     drainer_open(drainer, file_sink(&background->file), &background->origin);
     drainer_add(drainer, background->mapping, platform_pid(), false);
@@ -63,6 +84,7 @@ static void *run(void *argument) {
     if (failure || late_failure)
         platform_warn("%s: %s: recording has stopped, and what was written until now can be read",
                       background->file.path, platform_error_text(failure ? failure : late_failure));
+    hide_from_sanitizer(false);
     answer(background, FINISHED); /* from here on `background` may be unmapped */
     if (is_alone) exit(EXIT_SUCCESS);
     return NULL;

@@ -76,6 +76,19 @@ for _, host in ipairs({ "static", "shared", "plain" }) do
     end)
 end
 
+t.test("a program built with ThreadSanitizer gets no report about the ordinary library", function()
+    if t.is_sanitized then t.skip("this build has no ordinary library") end
+    local line = '%s -O1 -fsanitize=thread -D_GNU_SOURCE -I"$BUILD/include" "$ROOT/tests/programs/crowd.c" '
+        .. '-L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lproflua -pthread -o watched && ./watched stragglers'
+    if t.run(line:format(os.getenv("CC")) .. " 2>/dev/null").code ~= 0 then
+        t.skip("the compiler's thread sanitizer is missing, or can't run here")
+    end
+    for _, record in ipairs({ recording.alone, recording.recorded }) do
+        t.equal(record("./watched pairs", { PROFLUA_BUFFER = "1MiB" }).zones:count(), 800000)
+        t.equal(record("./watched procession 50 20").zones:count(), 70)
+    end
+end)
+
 t.test("the libraries export prof_ names and no others", function()
     for library, option in pairs({ ["libproflua.a"] = "--extern-only", ["libproflua.so"] = "--dynamic" }) do
         local listing = t.run({ "nm", "--defined-only", option, t.build .. "/lib/" .. library }).out
