@@ -8,6 +8,7 @@
 
 unsigned engine_jobs;
 _Atomic bool engine_interrupted;
+void (*engine_progress)(size_t done, size_t total);
 
 /* Returns the expression's step + 1, or 0 when out of memory. A shared subtree gets one step. */
 static size_t compile(struct run *run, struct map *known, const struct expr *expr) {
@@ -124,6 +125,7 @@ struct shift {
 static void work(struct shift *shift, size_t index) {
     struct error error;
     for (size_t morsel; (morsel = atomic_fetch_add(&shift->next, 1)) < shift->end;) {
+        if (!index && engine_progress) engine_progress(morsel, shift->run->morsel_count);
         if (run_morsel(shift->run, index, morsel, shift->consume, shift->context, &error)) continue;
         atomic_store(&shift->next, shift->end);
         pthread_mutex_lock(&shift->lock);
@@ -154,6 +156,7 @@ bool run_morsels(struct run *run, size_t first, size_t count, consumer *consume,
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     work(&shift, 0);
     while (started) pthread_join(threads[--started], NULL);
+    if (engine_progress) engine_progress(0, 0);
     return shift.failed_morsel == SIZE_MAX;
 }
 

@@ -17,6 +17,10 @@ extern unsigned engine_jobs;
 
 /* While set, queries stop with the error ERROR_INTERRUPTED. A signal handler may set it. */
 extern _Atomic bool engine_interrupted;
+
+/* If set, the thread that asked for a query calls it before each morsel that it takes, and with a
+ * `total` of 0 when the workers rest. */
+extern void (*engine_progress)(size_t done, size_t total);
 #define ERROR_INTERRUPTED "interrupted"
 
 struct worker;

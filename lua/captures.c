@@ -34,8 +34,13 @@ static int open_capture(lua_State *lua) {
     return 2;
 }
 
+/* A later check must still know of damage, also in chunks that no query read. */
 static int close_capture(lua_State *lua) {
-    capture_close(check_capture(lua, 1));
+    struct capture *capture = check_capture(lua, 1);
+    struct error error;
+    bool is_read = capture->is_closed || capture_verify(capture, &error);
+    capture_close(capture);
+    check(lua, is_read, NULL, &error);
     return 0;
 }
 
@@ -102,6 +107,9 @@ static void set_metadata(lua_State *lua, const struct capture *capture) {
         while (i < COUNT_OF(own) && !span_is(string_text(datum->key), own[i][0])) i++;
         if (i == COUNT_OF(own)) set_value(lua, string_text(datum->key).bytes, datum->value);
     }
+    /* So that JSON has an object for it, even when it is empty. */
+    luaL_newmetatable(lua, "proflua.metadata");
+    lua_setmetatable(lua, -2);
     lua_setfield(lua, -2, "metadata");
 }
 

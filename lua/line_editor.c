@@ -93,8 +93,9 @@ static int read_line(lua_State *lua) {
     int count;
     fflush(stdout);
     const char *text = el_gets(editor->line, &count);
+    size_t length = text ? strlen(text) : 0;
     if (text)
-        lua_pushlstring(lua, text, strcspn(text, "\n"));
+        lua_pushlstring(lua, text, length - (length && text[length - 1] == '\n'));
     else if (count < 0 && errno == EINTR)
         lua_pushboolean(lua, false);
     else

@@ -3,6 +3,7 @@
 #include "analysis/expr/text.h"
 #include "lua/binding.h"
 #include "lua/outfile.h"
+#include "lua/progress.h"
 
 #include <locale.h>
 #include <lualib.h>
@@ -15,10 +16,26 @@ static lua_State *main_state;
 /* Whether Ctrl-C only stops what is running, as in the REPL; and whether Lua code is running. */
 static volatile sig_atomic_t survives_interrupt, is_interruptible;
 
+/* Stays in place until the entry ends, or a pcall in a loop would swallow every Ctrl-C. The runtime
+ * is let through, since it reports the error. */
 static void stop_lua(lua_State *lua, lua_Debug *frame) {
-    lua_sethook(lua, NULL, 0, 0);
-    (void)frame;
-    fail(lua, ERROR_INTERRUPTED);
+    if (!atomic_load(&engine_interrupted)) return;
+    lua_sethook(lua, stop_lua, LUA_MASKCOUNT, 1);
+    lua_getinfo(lua, "S", frame);
+    if (strncmp(frame->source, RUNTIME_CHUNK, strlen(RUNTIME_CHUNK)) != 0)
+        fail(lua, ERROR_INTERRUPTED);
+}
+
+/* Stands in for coroutine.create or wrap. A signal can't tell which coroutine is running, so each
+ * inherits a hook with which it looks for Ctrl-C by itself. */
+static int make_watchful_coroutine(lua_State *lua) {
+    enum { INSTRUCTIONS_BETWEEN_LOOKS = 10000 };
+    luaL_checktype(lua, 1, LUA_TFUNCTION);
+    lua_pushvalue(lua, lua_upvalueindex(1));
+    lua_pushvalue(lua, 1);
+    lua_sethook(lua, stop_lua, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_LOOKS);
+    lua_call(lua, 1, 1);
+    return 1;
 }
 
 static void on_signal(int number) {
@@ -44,7 +61,13 @@ static void watch_signals(void) {
 }
 
 static int survive_interrupts(lua_State *lua) {
-    (void)lua;
+    static const char *const makers[] = {"create", "wrap"};
+    lua_getglobal(lua, LUA_COLIBNAME);
+    for (size_t i = 0; i < COUNT_OF(makers); i++) {
+        lua_getfield(lua, -1, makers[i]);
+        lua_pushcclosure(lua, make_watchful_coroutine, 1);
+        lua_setfield(lua, -2, makers[i]);
+    }
     survives_interrupt = true;
     return 0;
 }
@@ -103,6 +126,7 @@ int main(int count, char **words) {
         return EXIT_ERROR;
     }
     watch_signals();
+    progress_install();
     lua_pushcfunction(lua, run);
     lua_pushlightuserdata(lua, words);
     bool succeeded = lua_pcall(lua, 1, 1, 0) == LUA_OK;

@@ -2,6 +2,7 @@
 local options = proflua.options({
     top = { default = 8, short = "n", help = "rows in each list of zones" },
 })
+if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(options.top)) end
 local few = (options.top + 2) // 3
 
 ---@param each proflua.Capture
@@ -27,7 +28,10 @@ local function report_frames(each)
         row.busiest_zone, row.its_self = busiest and busiest.name, busiest and busiest.self
     end
     proflua
-        .table(rows, { units = { frame = "id", start = "moment", duration = "ns", its_self = "ns" } })
+        .table(rows, {
+            columns = { "frame", "start", "duration", "busiest_zone", "its_self" },
+            units = { frame = "id", start = "moment", duration = "ns", its_self = "ns" },
+        })
         :print("Worst frames")
 end
 
@@ -89,11 +93,12 @@ end
 
 ---@param each proflua.Capture
 local function report(each)
-    local info = each.info
+    local info, thread_count = each.info, each.threads:count()
+    local on_threads = ("on %d thread%s"):format(thread_count, thread_count == 1 and "" or "s")
     proflua.facts("Capture", {
         { "file", info.file, note = info.state ~= "complete" and ("(%s)"):format(info.state) or nil },
         { "program", info.program },
-        { "duration", info.duration, "ns", note = ("on %d thread(s)"):format(each.threads:count()) },
+        { "duration", info.duration, "ns", note = on_threads },
     })
     if each.chunks:count() == 0 then
         proflua.note("It holds no events: the program ran no PROF_ macro while it was recorded.")

@@ -135,6 +135,7 @@ static void append_utf8(struct buffer *out, uint32_t point) {
 
 /* `at` is past the backslash. Returns where the escape ends, or NULL. */
 static const char *read_escape(const char *at, const char *end, struct buffer *out) {
+    if (*at == 'z') return skip(at + 1, end, is_space);
     static const char letters[] = "abfnrtv\\\"'\n", meanings[] = "\a\b\f\n\r\t\v\\\"'\n";
     const char *simple = *at ? strchr(letters, *at) : NULL;
     unsigned number = 0;

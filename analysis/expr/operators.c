@@ -151,6 +151,7 @@ const struct expr *expr_unary(struct builder *builder, const char *symbol,
     if (!strcmp(symbol, "not")) return expr_not(builder, operand);
     if (!strcmp(symbol, "#")) return expr_length(builder, operand);
     bool is_minus = !strcmp(symbol, "-");
+    if (operand->type == TYPE_NIL) return operand;
     if (operand->type != TYPE_INTEGER && !(is_minus && operand->type == TYPE_FLOAT))
         return REFUSE(builder, "'%s' can't be applied to a %s", symbol, type_name(operand->type));
     const struct operation *operation = !is_minus                     ? &invert_bits

@@ -4,6 +4,7 @@
 #include "analysis/expr/kernel.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 const struct pattern_matcher *pattern_matcher;
@@ -153,12 +154,24 @@ static bool substring(const struct call *call, const int64_t *words, int64_t *re
     return true;
 }
 
+/* As Lua would spell the value that a row gives it. */
+static void spell_float(char *digits, size_t size, double number, const char *unit) {
+    if (unit_is(unit, UNIT_NUMBER) && fabs(number) < 0x1p63 && number == floor(number)) {
+        snprintf(digits, size, "%.0f", number);
+        return;
+    }
+    size_t length = (size_t)snprintf(digits, size, "%.14g", number);
+    if (strspn(digits, "-0123456789") == length) snprintf(digits + length, size - length, ".0");
+}
+
 static bool concatenate(const struct call *call, const int64_t *words, int64_t *result) {
     for (size_t side = 0; side < 2; side++) {
         enum type type = call->expr->arguments[side]->type;
         char digits[32];
         if (type == TYPE_INTEGER) snprintf(digits, sizeof digits, "%" PRId64, words[side]);
-        if (type == TYPE_FLOAT) snprintf(digits, sizeof digits, "%.14g", bits_float(words[side]));
+        if (type == TYPE_FLOAT)
+            spell_float(digits, sizeof digits, bits_float(words[side]),
+                        call->expr->arguments[side]->unit);
         struct span text = is_number(type) ? span_of(digits) : string_text(words[side]);
         buffer_append(&state_of(call)->scratch, text.bytes, text.length);
     }
@@ -228,7 +241,7 @@ const struct expr *expr_concatenate(struct builder *builder, const struct expr *
 
 const struct expr *expr_length(struct builder *builder, const struct expr *expr) {
     static const struct text_function function = {.result = TYPE_INTEGER, .apply = length};
-    if (expr && expr->type != TYPE_STRING && expr->type != TYPE_PATH)
+    if (expr && expr->type != TYPE_STRING && expr->type != TYPE_PATH && expr->type != TYPE_NIL)
         return REFUSE(builder, "'#' needs a string or a path, not %s", type_name(expr->type));
     return expr_text_function(builder, &function, &expr, 1);
 }
@@ -236,6 +249,8 @@ const struct expr *expr_length(struct builder *builder, const struct expr *expr)
 const struct expr *expr_index(struct builder *builder, const struct expr *path,
                               const struct expr *index) {
     static const struct text_function function = {.result = TYPE_STRING, .apply = name_at};
+    if (path && index && (path->type == TYPE_NIL || index->type == TYPE_NIL))
+        return expr_constant(builder, (struct value){TYPE_STRING, NULL, NIL});
     if (path && index && (path->type != TYPE_PATH || index->type != TYPE_INTEGER))
         return REFUSE(builder,
                       "only a path can be indexed, by an integer, as in path[1] or path[-1]");

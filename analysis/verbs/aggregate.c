@@ -19,7 +19,21 @@ static bool take_fraction(struct aggregate *aggregate, const struct expr *expr,
            FAIL(error, "a quantile is a constant from 0 to 1, as in quantile(duration, 0.95)");
 }
 
-static bool take_lifetime(struct aggregate *aggregate, const struct scope *scope) {
+/* What never ended is still alive at the capture's last moment, which is its `finish`. */
+static bool outlive_capture(struct scope *scope, const struct expr **finish) {
+    struct builder *builder = &scope->builder;
+    struct error absent;
+    const struct column *open =
+        column_find(scope->columns, scope->column_count, span_of("open"), &absent);
+    if (!open || open->expr->type != TYPE_BOOLEAN) return true;
+    const struct expr *never =
+        expr_constant(builder, (struct value){TYPE_INTEGER, NULL, INT64_MAX});
+    const struct expr *is_open = expr_coalesce(
+        builder, open->expr, expr_constant(builder, (struct value){TYPE_BOOLEAN, NULL, false}));
+    return (*finish = expr_ifelse(builder, is_open, never, *finish)) != NULL;
+}
+
+static bool take_lifetime(struct aggregate *aggregate, struct scope *scope) {
     static const char *const ends[] = {"start", "finish"};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         const struct column *column = column_find(scope->columns, scope->column_count,
@@ -29,7 +43,7 @@ static bool take_lifetime(struct aggregate *aggregate, const struct scope *scope
                         "peak needs the integer columns 'start' and 'finish'");
         aggregate->arguments[aggregate->argument_count++] = column->expr;
     }
-    return true;
+    return outlive_capture(scope, &aggregate->arguments[aggregate->argument_count - 1]);
 }
 
 bool aggregate_make(struct aggregate *aggregate, struct scope *scope, struct span name,

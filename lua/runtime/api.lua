@@ -22,10 +22,23 @@ end
 ---@param text string
 ---@return number
 local function quantity(text)
+    util.expect(text, "string", "proflua.quantity")
     local number, problem = core.quantity(text)
     if not number then util.fail("%s", problem) end
     ---@cast number number
     return number
+end
+
+local set_locale = os.setlocale
+
+---Lua's os.setlocale, but numbers keep their point: expressions, CSV and JSON depend on it.
+---@param locale string?
+---@param category string?
+---@return string?
+local function set_locale_but_for_numbers(locale, category)
+    local name = set_locale(locale, category)
+    set_locale("C", "numeric")
+    return name
 end
 
 ---@param declare_options function
@@ -43,9 +56,10 @@ return function(declare_options)
         note = output.note,
         format = output.describe,
         quantity = quantity,
-        warn = function(text) util.complain("warning: " .. text) end,
+        warn = function(text) util.complain("warning: " .. tostring(text)) end,
         fail = function(text) util.refuse("%s", text) end,
     })
+    rawset(os, "setlocale", set_locale_but_for_numbers)
     rawset(_G, "print", print_safely)
     rawset(_G, "help", function(topic) require("runtime.help")(topic) end)
 end

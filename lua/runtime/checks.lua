@@ -134,6 +134,7 @@ function checks.budget(name, value, limit)
             unit or 'the limit is a number or a quantity such as "16.7ms", not ' .. type(limit)
         )
     end
+    if most ~= most then util.fail("proflua.budget: the limit is NaN") end
     if value ~= nil and type(value) ~= "number" then
         util.fail("proflua.budget: the value is a number, as :value(...) gives, not a %s", type(value))
     end

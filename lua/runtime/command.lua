@@ -198,7 +198,7 @@ local function find_first_word(words)
     local index = 1
     while words[index] and words[index] ~= "--" and options.is_flag(words[index]) do
         local word = words[index]
-        if word == "-e" or word:find("^%-%-evaluate") then return nil end
+        if word == "-e" or word:find("^%-%-evaluate") or word == "--source" then return nil end
         index = index + 1
         for _, option in ipairs(COMMON) do
             if option.type ~= "boolean" and (word == option.flag or word:sub(2) == option.short) then

@@ -27,8 +27,14 @@ function errors.describe(problem)
     local message = tostring(problem)
     if message:find("interrupted$") then return "interrupted" end
     local place = core.place()
-    if type(problem) == "string" and place then
-        message = message:gsub("^proflua:[%w_/.]+:%d+", (place:gsub("%%", "%%%%")))
+    local prefix = place and place .. ": " or ""
+    if type(problem) == "string" then
+        message = message:gsub("^proflua:[%w_/.]+:%d+: ", (prefix:gsub("%%", "%%%%")))
+    elseif not (type(problem) == "table" and (getmetatable(problem) or {}).__tostring) then
+        message = ("%sthe script raised %s as its error"):format(
+            prefix,
+            type(problem) == "table" and "a table" or message
+        )
     end
     if not message:find("^[^\n]-:%d+: ") then return message end
 

@@ -16,8 +16,43 @@ verbs      %s
 functions  %s
 proflua.   %s
 
-help(zones) lists a table's columns, and help("group") explains a verb or proflua's functions.
+help(zones) lists a table's columns, and help("group") explains a verb or a function.
 In the REPL, _ is the last result, and a line that starts with ":verb" goes on from it.]]
+
+-- What may be called inside an expression's string.
+local FUNCTIONS = [[
+abs(number) The number without its sign.
+floor(number) The greatest integer that is not above it.
+ceil(number) The least integer that is not below it.
+round(number) The nearest integer. A half goes away from zero.
+sqrt(number) The square root.
+log(number) The natural logarithm.
+exp(number) e to that power.
+bucket(number, width) The start of the range of that width that holds it: bucket(start, 100ms).
+least(a, b, ...) The smallest of them, within one row.
+greatest(a, b, ...) The largest of them, within one row.
+ifelse(condition, a, b) a if the condition is true, b if it is false, else nil.
+coalesce(a, b, ...) The first that is not nil.
+unit(number, name) The same number, shown as 'ns', 'bytes', 'ratio' or any other unit.
+contains(text, part) Whether the text has that part; or a path that whole name.
+startswith(text, part) Whether the text starts with that part.
+endswith(text, part) Whether the text ends with that part.
+match(text, pattern) Whether a Lua pattern is found in the text.
+extract(text, pattern) What a Lua pattern, or its first capture, finds in the text; else nil.
+lower(text) The text with its ASCII letters in lower case.
+upper(text) The text with its ASCII letters in upper case.
+sub(text, first, last) Those bytes, as string.sub counts them.
+count(value) Aggregate: the values that are not nil. count() counts the rows.
+sum(number) Aggregate: the total, 0 over no rows. Of a condition, how often it is true.
+min(value) Aggregate: the smallest.
+max(value) Aggregate: the largest.
+mean(number) Aggregate: the average, as a float.
+stddev(number) Aggregate: the standard deviation of a sample, nil for fewer than two values.
+median(number) Aggregate: quantile(number, 0.5).
+quantile(number, fraction) Aggregate: exact, by nearest rank, as in quantile(duration, 0.99).
+distinct(value) Aggregate: how many different values there are.
+peak(number) Aggregate: the largest sum alive at once, by `start` and `finish`: peak(size).
+]]
 
 ---@param names string[]
 ---@return string
@@ -48,6 +83,11 @@ local function read_topics()
         if line:find("^%-%-%-[^@]") then lines[#lines + 1] = line:sub(4) end
         if not line:find("^%-%-%-") then lines = {} end
     end
+    for name, parameters, text in FUNCTIONS:gmatch("(%a+)(%b()) ([^\n]*)") do
+        local earlier = topics[name] and topics[name] .. "\n\n" or ""
+        topics[name] = ("%s%s%s, in an expression\n  %s"):format(earlier, name, parameters, text)
+    end
+    topics.version = "proflua.version\n  This program's version, as a string."
     return topics
 end
 

@@ -1,6 +1,7 @@
 -- The captures of the command line, and the globals that stand for them.
 local checks = require("runtime.checks")
 local core = require("runtime.core")
+local scripts = require("runtime.scripts")
 local util = require("runtime.util")
 
 local inputs = {}
@@ -40,11 +41,23 @@ local function expand_folders(words)
                 end
             end
             if #paths == before then util.refuse("%s: the folder holds no captures", word) end
+        elseif not core.path_kind(word) and scripts.bundled(word) then
+            util.refuse("'%s' is a command, and so comes first: proflua %s CAPTURE", word, word)
         else
             paths[#paths + 1] = word
         end
     end
     return paths
+end
+
+---@param level integer of a function on the stack, as the caller counts
+---@return string? name its parameter that holds a capture
+local function capture_parameter(level)
+    for index = 1, (debug.getinfo(level + 1, "u") or {}).nparams or 0 do
+        local name, value = debug.getlocal(level + 1, index)
+        if core.is_capture(value) then return name end
+    end
+    return nil
 end
 
 ---Makes `capture`, `captures` and the tables' short names work. Nothing opens until it is used.
@@ -70,6 +83,10 @@ function inputs.install(get_words)
         __index = function(_, name)
             if name == "captures" then return captures end
             if name ~= "capture" and not util.contains(core.table_names, name) then return nil end
+            local given = name ~= "capture" and capture_parameter(2)
+            if given then
+                util.fail("this function is given a capture, so write %s.%s, not `%s`", given, name, name)
+            end
             if #captures == 0 then util.refuse("no capture is given: name one on the command line") end
             if name == "capture" then return captures[1] end
             if #captures > 1 then

@@ -95,6 +95,9 @@ function options.take(declared, words)
     while words[index] and words[index] ~= "--" do
         local word = words[index]
         local flag, text = word:match("^(%-%-[^=]+)=(.*)$")
+        if not flag then
+            flag, text = word:match("^(%-%a)(%d+)$") -- as in -j4
+        end
         local option = by_flag[flag or word]
         local negated = not option and by_flag[word:gsub("^%-%-no%-", "--")]
         if negated and negated.type == "boolean" then

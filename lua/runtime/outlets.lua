@@ -42,16 +42,35 @@ local function usual_weight(rows)
 end
 
 ---@param rows proflua.Table
+---@param settings proflua.FlameOptions
+---@return proflua.Table paths a tower's name, a path and its weight
+---@return string? unit
+local function weigh_paths(rows, settings)
+    local keys = ("root = %s, stack = `%s`"):format(settings.by or "nil", core.path_column(rows, "flame"))
+    local weight = ("weight = sum(%s)"):format(settings.weight or usual_weight(rows))
+    local is_valid, paths = pcall(rows.group, rows, keys, weight)
+    if not is_valid then error((tostring(paths):gsub("group: ", "flame: ", 1)), 0) end
+    local _, unit = core.describe_column(paths, "weight")
+    local kind = core.describe_column(paths, "root")
+    if kind == "path" then util.fail("flame: `by` needs names or numbers, not paths") end
+    local root = kind == "boolean" and "ifelse(root, 'true', 'false')" or "root .. ''"
+    return paths:select(("root = %s, stack, weight / 1"):format(root)), unit
+end
+
+---@param rows proflua.Table
 ---@param path string
 ---@param settings proflua.FlameOptions?
 function methods.flame(rows, path, settings)
     check_receiver(rows)
     settings = util.settings(settings, { "title", "subtitle", "width", "weight", "by" }, "flame")
     local format = util.format_of(path, PICTURES, "flame")
-    local keys = ("root = %s, stack = `%s`"):format(settings.by or "nil", core.path_column(rows, "flame"))
-    local paths = rows:group(keys, ("weight = sum(%s)"):format(settings.weight or usual_weight(rows)))
-    local _, unit = core.describe_column(paths, "weight")
-    paths = paths:select("root .. '', stack, weight / 1")
+    for _, name in ipairs({ "title", "subtitle", "weight", "by" }) do
+        util.expect(settings[name] or "", "string", "flame's " .. name)
+    end
+    if settings.width ~= nil and not math.tointeger(settings.width) then
+        util.fail("flame's width is a whole number of pixels, not '%s'", settings.width)
+    end
+    local paths, unit = weigh_paths(rows, settings)
     util.write_file(
         path,
         function(file)

@@ -1,7 +1,9 @@
 -- Results on standard output, in the format that the command line chose.
 --
 -- In JSON, a table without a title is an array of its own. Everything with a title is a member of
--- one object, so that a report of many parts is still one document.
+-- one object, so that a report of many parts is still one document. A key that is taken gets _2, _3
+-- and so on. When the first key comes again, as for a report's next capture, the keys that follow
+-- get its number too.
 local core = require("runtime.core")
 local util = require("runtime.util")
 
@@ -12,6 +14,7 @@ output.EXTENSIONS = { txt = "text", json = "json", csv = "csv", md = "markdown" 
 
 local has_written = false
 local members ---@type table<string, boolean>? the keys of the JSON object, while it is open
+local first_key, round = "", 1
 
 ---@return integer width 0 for no limit
 ---@return boolean color
@@ -44,9 +47,13 @@ local function begin(heading)
         if members then output.finish() end
     elseif output.format == "json" then
         io.stdout:write(members and "," or "{")
-        members = members or {}
         local base = type(heading) == "table" and heading.key or key_of(title)
-        local key, count = base, 1
+        if not members then
+            members, first_key, round = {}, base, 1
+        elseif base == first_key then
+            round = round + 1
+        end
+        local key, count = round > 1 and base .. "_" .. round or base, round
         while members[key] do
             count = count + 1
             key = base .. "_" .. count
@@ -129,7 +136,24 @@ local function literal(value, is_json, depth)
         local key = is_json and core.escape("json", name) .. ": " or core.escape("terminal", name) .. " = "
         parts[#parts + 1] = key .. literal(value[name], is_json, depth + 1)
     end
-    return ((is_json and (is_list or #parts == 0)) and "[%s]" or "{%s}"):format(table.concat(parts, ", "))
+    if #parts == 0 then is_list = (getmetatable(value) or {}).__name ~= "proflua.metadata" end
+    return (is_json and is_list and "[%s]" or "{%s}"):format(table.concat(parts, ", "))
+end
+
+---A number with all its digits, which tostring would round; nil if it is undefined.
+---@param value any
+---@return string?
+local function exactly(value)
+    if value == nil or value ~= value then return nil end
+    local is_finite = type(value) == "number" and math.abs(value) < math.huge
+    return is_finite and core.escape("json", value) or tostring(value)
+end
+
+---@param value any
+---@return string
+local function csv_cell(value)
+    local text = exactly(value) or ""
+    return (type(value) == "number" or value == nil) and text or core.escape("csv", text)
 end
 
 ---@param value any
@@ -143,13 +167,17 @@ end
 ---@param heading proflua.Heading?
 ---@param facts proflua.Fact[]
 function output.facts(heading, facts)
+    util.expect(facts, "table", "proflua.facts")
     local rows, parts = {}, {}
     for index, fact in ipairs(facts) do
+        if type(fact) ~= "table" or type(fact[1]) ~= "string" then
+            util.fail('proflua.facts: fact %d is not a label and a value, such as {"peak", 12}', index)
+        end
         local label, value, unit = fact[1], fact[2], fact[3]
         local key = fact.key or key_of(label)
         parts[index] = core.escape("json", key) .. ": " .. literal(value, true, 0)
         if output.format == "csv" then
-            rows[#rows + 1] = { name = key, value = value ~= nil and tostring(value) or nil }
+            rows[#rows + 1] = { name = key, value = exactly(value) }
         elseif value ~= nil then
             rows[#rows + 1] = {
                 name = label,
@@ -167,6 +195,7 @@ end
 ---A line for people. CSV and JSON leave it out.
 ---@param text string
 function output.note(text)
+    text = tostring(text)
     if output.format == "text" then io.stdout:write(util.printable(text), "\n") end
     if output.format == "markdown" then
         io.stdout:write(has_written and "\n" or "", core.escape("markdown", text), "\n")
@@ -205,9 +234,7 @@ function output.value(value, heading)
         if heading then begin(heading) end
         local text = is_plain and literal(value, false, 0) or tostring(value)
         if output.format == "markdown" then text = core.escape("markdown", text) end
-        if output.format == "csv" and type(value) ~= "number" then
-            text = value == nil and "" or core.escape("csv", text)
-        end
+        if output.format == "csv" then text = csv_cell(is_plain and text or value) end
         io.stdout:write(util.printable(text), "\n")
     end
 end
@@ -227,9 +254,7 @@ function output.results(values)
         if output.format == "json" then
             parts[index] = literal(value, true, 0)
         elseif output.format == "csv" then
-            parts[index] = type(value) == "string" and core.escape("csv", value)
-                or value == nil and ""
-                or tostring(value)
+            parts[index] = csv_cell(value)
         else
             parts[index] = core.escape(output.format == "text" and "terminal" or "markdown", tostring(value))
         end

@@ -16,7 +16,8 @@ local SHOWN_ROWS = 20
 ---@return string? problem
 ---@return boolean? is_unfinished
 function repl.compile(code, chunk)
-    local body, as_expression = load("return " .. code, chunk, "t")
+    -- The variable rules out a tail call, which would leave errors and checks with no line.
+    local body, as_expression = load("local no_tail_call <close> = nil return " .. code, chunk, "t")
     if body then return body end
     local as_statements
     body, as_statements = load(code, chunk, "t")
@@ -73,6 +74,14 @@ local function read_entry(read)
     return code
 end
 
+---One line is easier to edit, but a comment or a long string needs its line breaks.
+---@param code string
+---@return string
+local function as_one_line(code)
+    if code:find("%-%-") or code:find("%[=*%[") then return code end
+    return (code:gsub("%s*\n%s*", " "))
+end
+
 local function greet()
     local names = {}
     for index, each in ipairs(captures) do
@@ -90,6 +99,9 @@ end
 ---@return boolean is_fine false if an entry that didn't come from a terminal failed
 function repl.run()
     local _ = capture
+    for index = 2, #captures do
+        _ = captures[index] -- a wrong name is an error now, and not at some later line
+    end
     local is_interactive = core.terminal_width(0) ~= nil and core.terminal_width(1) ~= nil
     local history = is_interactive and history_path() or nil
     local editor = is_interactive and core.open_editor(history)
@@ -107,9 +119,7 @@ function repl.run()
         local code, body, problem = read_entry(read)
         if is_interactive and not code then io.stdout:write("\n") end
         if code == nil or code == "exit" or code == "quit" then return is_fine or is_interactive end
-        if editor and code and code:find("%S") then
-            core.remember_line(editor, (code:gsub("%s*\n%s*", " ")), history)
-        end
+        if editor and code and code:find("%S") then core.remember_line(editor, as_one_line(code), history) end
         if body then
             local succeeded, result = core.call_interruptibly(
                 function() show(table.pack(body())) end,

@@ -34,6 +34,13 @@ function util.contains(list, wanted)
     return false
 end
 
+---@param value any
+---@param wanted type
+---@param what string whose argument it is
+function util.expect(value, wanted, what)
+    if type(value) ~= wanted then util.fail("%s: a %s is needed, not %s", what, wanted, type(value)) end
+end
+
 ---Fails on a key that is not among the known ones.
 ---@param given table?
 ---@param known string[]
