@@ -29,7 +29,7 @@ local function describe(each)
     local info = each.info
     local threads = thread_costs(each, (info.clock_read_ps or 0) / 1000 * EVENT_COST_IN_READS)
     local overhead = info.clock_read_ps and threads:value("max(overhead)")
-    local fill = info.buffer and info.buffer_peak / info.buffer
+    local fill = info.buffer and info.buffer_peak and info.buffer_peak / info.buffer
     local zone_count = each.zones:count()
     local zone_bytes = each.chunks:where({ stream = "zones" }):value("sum(size)")
 

@@ -164,7 +164,7 @@ function Table:flame(path, options) end
 ---@field chunks proflua.Table
 local Capture = {}
 
----Lets go of the file. A `<close>` variable does so too.
+---Lets go of the file, once it has looked for damage, which fails later checks. A `<close>` variable does so too.
 function Capture:close() end
 
 ---@class proflua.Option

@@ -155,9 +155,10 @@ end
 
 t.test("flame draws each path with its time", function()
     local text = tooltips(game)
-    for _, pattern in ipairs({ "Update.-27.0 ms", "Physics.-17.0 ms", "Load.-8.00 ms", "Render.-2.00 ms" }) do
-        t.equal(text:find((pattern:gsub("%.%-", "[^\n]-"))) ~= nil, true, pattern .. " in " .. text)
-    end
+    t.contains(text, "all\n37.0 ms")
+    t.contains(text, "Update\n27.0 ms (73.0%)\nself 10.0 ms")
+    t.contains(text, "Physics\n17.0 ms (45.9%)\nself 17.0 ms")
+    t.contains(text, "Load\n8.00 ms (21.6%)")
 end)
 
 t.test("flame's options choose the rows, the weight and the towers", function()
@@ -201,8 +202,8 @@ t.test("hostile names give valid XML at many widths", function()
     t.contains(tooltips(hostile), ("語"):rep(150))
 end)
 
--- How many colours the middle of a PNG has, from its top to its bottom.
-local COUNT_COLOURS = [=[
+-- How many boxes a line down the middle of a PNG crosses: stretches that are not the background.
+local COUNT_BOXES = [=[
 import struct, sys, zlib
 data, at, packed = open(sys.argv[1], "rb").read(), 8, b""
 width, height, _, kind = struct.unpack(">IIBB", data[16:26])
@@ -221,15 +222,14 @@ for top in range(0, height * stride, stride):
         row.append((byte + (0, a, b, (a + b) // 2, nearest)[raw[top]]) % 256)
     above = row
     middles.append(tuple(row[width // 2 * step:][:3]))
-print(len({colour for colour in middles if middles.count(colour) >= 4}))
+marks = "".join(" " if colour == middles[0] else "x" for colour in middles)
+print(sum(len(stretch) >= 15 for stretch in marks.split()))
 ]=]
 
 t.test("the PNG shows all frames, whatever their names", function()
-    local function colours(name)
-        succeed("flame", name, "-o", "frames.png", "--width", "400")
-        return tonumber(t.run({ "python3", "-I", "-S", "-c", COUNT_COLOURS, "frames.png" }).out)
-    end
-    t.equal(colours(hostile) - colours(fixture.write("begin 0 a; end 9")), #HOSTILE - 1)
+    succeed("flame", hostile, "-o", "frames.png", "--width", "400")
+    local boxes = tonumber(t.run({ "python3", "-I", "-S", "-c", COUNT_BOXES, "frames.png" }).out)
+    t.equal(boxes, #HOSTILE + 1, "a box for each name, and one for all")
 end)
 
 t.test("a name with a semicolon and brackets is one level", function()
