@@ -69,7 +69,8 @@ static int open_editor(lua_State *lua) {
     el_set(editor->line, EL_SIGNAL, 1);
     el_set(editor->line, EL_PROMPT, give_prompt);
     el_set(editor->line, EL_HIST, history, editor->history);
-    el_set(editor->line, EL_ADDFN, "complete", "Complete a name", complete);
+    /* el_set would make wide copies of these strings, and never free them. */
+    el_wset(editor->line, EL_ADDFN, L"complete", L"Complete a name", complete);
     static const char *const keys[][2] = {{"^I", "complete"},
                                           {"^R", "em-inc-search-prev"},
                                           {"^W", "ed-delete-prev-word"},
