@@ -12,14 +12,9 @@ end
 
 t.test("aggregates skip nil", function()
     local data = numbers({ 2, 4, false, 4, 4, 5, 5, 7, 9 })
-    t.equal(
-        {
-            data:value(
-                "count(), count(x), sum(x), min(x), max(x), mean(x), median(x), distinct(x), sum(x > 4)"
-            ),
-        },
-        { 9, 8, 40, 2, 9, 5, 4, 5, 4 }
-    )
+    t.equal({
+        data:value("count(), count(x), sum(x), min(x), max(x), mean(x), median(x), distinct(x), sum(x > 4)"),
+    }, { 9, 8, 40, 2, 9, 5, 4, 5, 4 })
     t.equal(data:value("stddev(x)"), math.sqrt(32 / 7))
     t.equal({ math.type(data:value("sum(x)")), math.type(data:value("mean(x)")) }, { "integer", "float" })
 end)

@@ -96,21 +96,18 @@ t.test("info counts the contents", function()
     t.equal(result.err, "")
     t.equal({ info.capture.size, info.capture.duration }, { #t.read(t.path(game)), 40 * MS })
     info.contents.bytes_a_zone = nil
-    t.equal(
-        info.contents,
-        {
-            zones = 7,
-            frames = 3,
-            gpu_ranges = 1,
-            allocations = 2,
-            counter_values = 1,
-            messages = 1,
-            bookmarks = 2,
-            threads = 2,
-            processes = 1,
-            anomalies = 0,
-        }
-    )
+    t.equal(info.contents, {
+        zones = 7,
+        frames = 3,
+        gpu_ranges = 1,
+        allocations = 2,
+        counter_values = 1,
+        messages = 1,
+        bookmarks = 2,
+        threads = 2,
+        processes = 1,
+        anomalies = 0,
+    })
     t.equal({ info.recording.highest_fill, info.recording.lost_events }, { 0.25, 0 })
 end)
 
