@@ -123,6 +123,7 @@ t.test("Tab lists the choices, and runs no query", function()
         PROMPT,
         keys("zones:save('made.csv'):where('p\t"),
         see("parent_id"),
+        see("where('p"),
         keys(CONTROL_C),
         see("\n"),
         PROMPT,
