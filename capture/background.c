@@ -10,12 +10,44 @@
 #define FINISHED UINT32_MAX
 #define LONELINESS_CHECK_NS (250 * MILLISECOND)
 
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define IS_INSTRUMENTED
+#endif
+#endif
+
+/* If a program is built with ThreadSanitizer and this library is not, the sanitizer sees the
+ * writer's calls to the C library, but not the atomics that order them. */
+void AnnotateIgnoreReadsBegin(const char *file, int line) __attribute__((weak));
+void AnnotateIgnoreReadsEnd(const char *file, int line) __attribute__((weak));
+
+static void hide_from_sanitizer(bool hidden) {
+#if defined(__SANITIZE_THREAD__) || defined(IS_INSTRUMENTED)
+    (void)hidden;
+#else
+    if (AnnotateIgnoreReadsBegin && AnnotateIgnoreReadsEnd)
+        (hidden ? AnnotateIgnoreReadsBegin : AnnotateIgnoreReadsEnd)(__FILE__, __LINE__);
+#endif
+}
+
 static void answer(struct background *background, uint32_t count) {
     atomic_store(&background->answered, count);
     platform_wake(&background->answered);
 }
 
-/* Returns whether it stopped because every other thread has ended. */
+static void *exit_process(void *unused) {
+    (void)unused;
+    exit(EXIT_SUCCESS);
+}
+
+/* A process ends with its last thread, and the writer must not keep it alive. Exit handlers may
+ * record, so they run on another thread while this one drains. False if there is none to be had. */
+static bool start_exit(void) {
+    pthread_t thread;
+    return !pthread_create(&thread, NULL, exit_process, NULL) && !pthread_detach(thread);
+}
+
+/* Returns whether it is left to this thread to end the process. */
 static bool drain_until_closed(struct background *background) {
     struct drainer *drainer = &background->drainer;
     int64_t checked_ns = platform_monotonic_ns();
@@ -30,7 +62,7 @@ static bool drain_until_closed(struct background *background) {
         int64_t now = platform_monotonic_ns();
         if (now - checked_ns > LONELINESS_CHECK_NS) {
             checked_ns = now;
-            if (platform_is_last_thread()) return true;
+            if (platform_is_last_thread() && !start_exit()) return true;
         }
         platform_wait(&background->asked, asked, pause_ns);
     }
@@ -41,18 +73,19 @@ static void *run(void *argument) {
     struct background *background = argument;
     struct drainer *drainer = &background->drainer;
     thread_hide(true);
+    hide_from_sanitizer(true);
     pthread_setname_np(pthread_self(), "proflua");
     drainer_open(drainer, file_sink(&background->file), &background->origin);
     drainer_add(drainer, background->mapping, platform_pid(), false);
     bool is_alone = drain_until_closed(background);
 
     int failure = drainer_close(drainer), late_failure = file_close(&background->file);
-    atomic_store(&background->mapping->header->abandoned, 1);
+    mapping_abandon(background->mapping->header, WRITER_ENDED);
     if (failure || late_failure)
         platform_warn("%s: %s: recording has stopped, and what was written until now can be read",
                       background->file.path, platform_error_text(failure ? failure : late_failure));
-    answer(background, FINISHED);
-    /* A process ends with its last thread. This one must not keep it alive. */
+    hide_from_sanitizer(false);
+    answer(background, FINISHED); /* from here on `background` may be unmapped */
     if (is_alone) exit(EXIT_SUCCESS);
     return NULL;
 }
@@ -64,7 +97,9 @@ int background_start(struct background *background, const struct mapping *mappin
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int failure = pthread_create(&background->thread, NULL, run, background);
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, run, background);
+    if (!failure) pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return failure;
 }
@@ -77,9 +112,4 @@ void background_flush(struct background *background, bool close, int64_t patienc
     while ((answered = atomic_load(&background->answered)) < (close ? FINISHED : request) &&
            (!patience_ns || platform_monotonic_ns() - start_ns < patience_ns))
         platform_wait(&background->answered, answered, 100 * MILLISECOND);
-}
-
-void background_stop(struct background *background) {
-    background_flush(background, true, 0);
-    if (!pthread_equal(background->thread, pthread_self())) pthread_join(background->thread, NULL);
 }
