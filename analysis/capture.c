@@ -3,6 +3,7 @@
 
 #include "analysis/dictionary.h"
 #include "analysis/warnings.h"
+#include "format/foreign/import.h"
 #include "format/input.h"
 #include "format/memory.h"
 
@@ -53,7 +54,24 @@ static bool sort_chunks(struct capture *capture) {
     return buffer_cover(&capture->is_damaged, BUFFER_COUNT(&reader->chunks, struct chunk_entry), 0);
 }
 
+static bool was_cut_before_import(const struct capture *capture) {
+    return capture_metadatum(capture, IMPORT_CUT_KEY).word == 1;
+}
+
+static void report_import(const struct capture *capture) {
+    struct value notes = capture_metadatum(capture, IMPORT_NOTES_KEY);
+    enum warning_kind kind = was_cut_before_import(capture) ? WARNING_INCOMPLETE : WARNING_OTHER;
+    /* The note on a cut is the first. */
+    for (const char *line = notes.type == TYPE_STRING ? string_text(notes.word).bytes : ""; *line;
+         kind = WARNING_OTHER) {
+        int length = (int)strcspn(line, "\n");
+        warn(kind, NIL, "%s: %.*s", capture->name, length, line);
+        line += length + (line[length] == '\n');
+    }
+}
+
 static void report_state(struct capture *capture) {
+    report_import(capture);
     const struct reader *reader = &capture->reader;
     BUFFER_EACH(&reader->damage, struct damage, damage) report_damage(capture, *damage, "");
     if (!reader->ended && !reader->being_written)
@@ -87,6 +105,7 @@ struct capture *capture_open(const char *path, const char *main_frames, struct e
     pthread_mutex_init(&capture->lock, NULL);
     bool has_bad_gzip;
     int file = input_open(path, &has_bad_gzip, error);
+    if (file >= 0) file = import_if_foreign(file, name, error);
     if (file < 0 || !reader_open(&capture->reader, file, name, error) ||
         !(sort_chunks(capture) || FAIL(error, "%s: out of memory", name)) ||
         !capture_read_definitions(capture, error)) {
@@ -118,7 +137,8 @@ void capture_release(struct capture *capture) {
     if (!capture || --capture->references) return;
     struct store *stores[] = {&capture->sites,  &capture->processes,  &capture->tracks,
                               &capture->losses, &capture->frame_sets, &capture->frames,
-                              &capture->gpu,    &capture->anomalies,  &capture->chunk_rows};
+                              &capture->gpu,    &capture->anomalies,  &capture->chunk_rows,
+                              &capture->stacks};
     for (size_t i = 0; i < sizeof stores / sizeof(struct store *); i++) store_free(stores[i]);
     BUFFER_EACH(&capture->clocks, struct clock, clock) buffer_free(&clock->segments);
     buffer_free(&capture->clocks);
@@ -153,7 +173,7 @@ bool capture_verify(struct capture *capture, struct error *error) {
 
 const char *capture_state(const struct capture *capture) {
     if (capture->damage_count) return "damaged";
-    if (capture->reader.ended) return "complete";
+    if (capture->reader.ended) return was_cut_before_import(capture) ? "cut" : "complete";
     return capture->reader.being_written ? "live" : "cut";
 }
 

@@ -15,7 +15,9 @@ enum { PROCESSES_PID, PROCESSES_NAME, PROCESSES_COMMAND, PROCESSES_LATE, PROCESS
 enum { TRACKS_STREAM, /* STREAM_THREADS, STREAM_QUEUES, or nil for an id that isn't used */
        TRACKS_NAME, TRACKS_PROCESS, TRACKS_TID, TRACKS_PID, TRACKS_PROGRAM, TRACKS_START,
        TRACKS_FINISH, TRACKS_API, TRACKS_DEVICE, TRACKS_LAST_ZONES, /* a chunk's offset */
+       TRACKS_THREAD, /* itself, or the thread that it is a further lane of; nil for a queue */
        TRACKS_WIDTH };
+enum { STACKS_PATH, STACKS_SITE, STACKS_WIDTH };
 enum { LOSSES_PROCESS, LOSSES_TRACK, LOSSES_STREAM, LOSSES_COUNT, LOSSES_START, LOSSES_FINISH,
        LOSSES_WIDTH };
 // clang-format on
@@ -32,7 +34,7 @@ struct capture {
     bool is_closed, is_verified;
     int64_t end_ns, lost_count;
 
-    struct store sites, processes, tracks, losses;
+    struct store sites, processes, tracks, stacks, losses;
     struct buffer clocks;               /* struct clock, by id */
     struct buffer metadata;             /* struct metadatum, one for each key */
     struct buffer chunks[STREAM_COUNT]; /* const struct chunk_entry *, in the file's order */

@@ -8,12 +8,14 @@ struct loader {
     struct capture *capture;
     struct dictionary_cache cache;
     struct map metadata_rows;
-    bool failed; /* out of memory */
+    uint64_t row_count; /* read so far */
+    bool failed;        /* out of memory */
 };
 
 /* Ids are dense, so one far beyond what the file could define would only waste memory. */
-static bool is_plausible(const struct capture *capture, int64_t id) {
-    return id >= 0 && id <= UINT32_MAX && (uint64_t)id < 65536 + capture->reader.size * 4;
+static bool is_plausible(const struct loader *loader, int64_t id) {
+    return id >= 0 && id <= UINT32_MAX &&
+           (uint64_t)id < 65536 + loader->capture->reader.size * 4 + loader->row_count;
 }
 
 /* Adds rows of nil until row `id` exists. */
@@ -54,27 +56,43 @@ static void take_segment(struct loader *loader, const int64_t *cells) {
     loader->failed |= !clocks || !clock_add(&clocks[id], segment);
 }
 
+/* Sites are read before stacks, and a parent comes before its children. */
+static void take_stack(struct loader *loader, const int64_t *cells) {
+    struct store *stacks = &loader->capture->stacks;
+    uint64_t parent = (uint64_t)cells[STACK_PARENT];
+    int64_t above = !parent                 ? EMPTY_PATH
+                    : parent < stacks->rows ? store_column(stacks, STACKS_PATH)[parent]
+                                            : NIL;
+    if (above == NIL) above = path_intern(EMPTY_PATH, string_format("stack %" PRIu64, parent));
+    int64_t path = path_intern(above, capture_site_name(loader->capture, cells[STACK_SITE]));
+    loader->failed |= path == NIL;
+    put_row(loader, stacks, cells[STACK_ID], (int64_t[]){path, cells[STACK_SITE]});
+}
+
 /* `cells` has the row's numbers, and for text its string. Each stream's id comes first. */
 static void take_row(struct loader *loader, unsigned stream, const int64_t *cells) {
     struct capture *capture = loader->capture;
     switch (stream) {
     case STREAM_METADATA: take_metadatum(loader, cells); break;
     case STREAM_CLOCKS: take_segment(loader, cells); break;
+    case STREAM_STACKS: take_stack(loader, cells); break;
     case STREAM_PROCESSES:
         put_row(loader, &capture->processes, cells[PROCESS_ID],
-                (int64_t[]){cells[PROCESS_PID], or_nil(cells[PROCESS_NAME]),
+                (int64_t[]){or_nil(cells[PROCESS_PID]), or_nil(cells[PROCESS_NAME]),
                             or_nil(cells[PROCESS_COMMAND]), cells[PROCESS_LATE] != 0});
         break;
     case STREAM_THREADS:
         put_row(loader, &capture->tracks, cells[THREAD_ID],
                 (int64_t[]){stream, or_nil(cells[THREAD_NAME]), cells[THREAD_PROCESS],
                             cells[THREAD_TID], NIL, NIL, cells[THREAD_START],
-                            cells[THREAD_FINISH] < 0 ? NIL : cells[THREAD_FINISH], NIL, NIL, NIL});
+                            cells[THREAD_FINISH] < 0 ? NIL : cells[THREAD_FINISH], NIL, NIL, NIL,
+                            or_nil(cells[THREAD_OWNER])});
         break;
     case STREAM_QUEUES:
         put_row(loader, &capture->tracks, cells[QUEUE_ID],
                 (int64_t[]){stream, or_nil(cells[QUEUE_NAME]), cells[QUEUE_PROCESS], NIL, NIL, NIL,
-                            NIL, NIL, or_nil(cells[QUEUE_API]), or_nil(cells[QUEUE_DEVICE]), NIL});
+                            NIL, NIL, or_nil(cells[QUEUE_API]), or_nil(cells[QUEUE_DEVICE]), NIL,
+                            NIL});
         break;
     case STREAM_SITES:
         put_row(loader, &capture->sites, cells[SITE_ID],
@@ -103,9 +121,10 @@ static bool take_chunk(struct loader *loader, unsigned stream, struct chunk *chu
         for (size_t column = 0; column < schema->field_count; column++)
             cells[column] = numbers[column] ? numbers[column][row]
                                             : cache_string(&loader->cache, texts[column][row]);
-        if (stream != STREAM_METADATA && !is_plausible(loader->capture, cells[0]))
+        if (stream != STREAM_METADATA && !is_plausible(loader, cells[0]))
             return chunk_reject(chunk, "it defines an id far beyond what the file could hold");
         take_row(loader, stream, cells);
+        loader->row_count++;
         if (loader->failed || loader->cache.failed) return chunk_no_memory(chunk);
     }
     return true;
@@ -118,7 +137,8 @@ static void find_tracks(struct loader *loader) {
         if (schemas[stream].chunk_kind != CHUNK_DATA) continue;
         BUFFER_EACH(&capture->chunks[stream], const struct chunk_entry *, entry) {
             int64_t track = (*entry)->track;
-            if (!is_plausible(capture, track) || !cover(loader, &capture->tracks, track)) continue;
+            if (!track || !is_plausible(loader, track) || !cover(loader, &capture->tracks, track))
+                continue;
             int64_t *kind = &store_column(&capture->tracks, TRACKS_STREAM)[track];
             if (*kind == NIL) *kind = stream == STREAM_GPU_RESULTS ? STREAM_QUEUES : STREAM_THREADS;
             if (stream == STREAM_ZONES)
@@ -142,13 +162,15 @@ static void complete_track(struct loader *loader, size_t track) {
         *cells[TRACKS_PROCESS] = 0;
     }
     bool is_thread = *cells[TRACKS_STREAM] == STREAM_THREADS;
+    if (is_thread && *cells[TRACKS_THREAD] == NIL) *cells[TRACKS_THREAD] = (int64_t)track;
     if (is_thread && *cells[TRACKS_FINISH] == NIL) *cells[TRACKS_FINISH] = capture->end_ns;
     if (*cells[TRACKS_NAME] != NIL) return;
     /* Not named by the system's thread id, which differs from run to run. */
     *cells[TRACKS_NAME] =
         is_thread && *cells[TRACKS_TID] != NIL && *cells[TRACKS_TID] == *cells[TRACKS_PID]
             ? string_format("main")
-            : string_format("%s %zu", is_thread ? "thread" : "queue", track);
+            : string_format("%s %zu", is_thread ? "thread" : "queue",
+                            is_thread ? (size_t)*cells[TRACKS_THREAD] : track);
     loader->failed |= *cells[TRACKS_NAME] == NIL;
 }
 
@@ -166,6 +188,7 @@ bool capture_read_definitions(struct capture *capture, struct error *error) {
     loader.failed = !store_open(&capture->sites, SITES_WIDTH) ||
                     !store_open(&capture->processes, PROCESSES_WIDTH) ||
                     !store_open(&capture->tracks, TRACKS_WIDTH) ||
+                    !store_open(&capture->stacks, STACKS_WIDTH) ||
                     !store_open(&capture->losses, LOSSES_WIDTH);
     struct chunk chunk = {0};
     for (unsigned stream = 1; stream < STREAM_COUNT; stream++) {

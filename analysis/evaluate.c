@@ -87,11 +87,16 @@ static const int64_t *evaluate(struct worker *worker, size_t index) {
         return slot->values = load_column(worker, (size_t)expr->word, room);
 
     const int64_t *arguments[MAX_ARGUMENTS];
-    for (size_t i = 0; i < expr->argument_count; i++)
+    for (size_t i = 0; !expr->operation->calls_back && i < expr->argument_count; i++)
         if (!(arguments[i] = evaluate(worker, step->arguments[i]))) return slot->values = NULL;
-    struct call call = {expr,           arguments,    room,           worker->count,
-                        step->prepared, &slot->state, &worker->cache, &worker->error};
+    struct call call = {expr,           arguments,      room,           worker->count,
+                        step->prepared, &slot->state,   &worker->cache, &worker->error,
+                        worker,         step->arguments};
     return slot->values = expr->operation->kernel(&call) ? room : NULL;
+}
+
+const int64_t *call_argument(const struct call *call, size_t index) {
+    return evaluate(call->worker, call->steps[index]);
 }
 
 static void start_batch(struct worker *worker, size_t count) {

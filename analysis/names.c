@@ -23,27 +23,38 @@ static bool has_row_named(struct capture *capture, const char *table_name, int64
     return done;
 }
 
-static bool check_name(const struct expr *subject, int64_t name, struct error *error) {
-    static const char *const nouns[] = {NULL, "zone", "thread", "GPU range"};
-    struct capture *capture = subject->capture;
-    if (!subject->naming || name == NIL) return true;
-    struct suggestion suggestion = {.typed = string_text(name)};
-    bool is_zone = subject->naming == NAMES_ZONES, must_scan = subject->naming == NAMES_GPU_RANGES;
-    const struct store *defined = is_zone ? &capture->sites : &capture->tracks;
-    for (size_t row = 0; subject->naming != NAMES_GPU_RANGES && row < defined->rows; row++) {
-        int64_t known = store_column(defined, is_zone ? SITES_NAME : TRACKS_NAME)[row];
-        int64_t stream = store_column(defined, is_zone ? SITES_STREAM : TRACKS_STREAM)[row];
+static bool has_name(struct capture *capture, enum naming naming, int64_t name,
+                     struct suggestion *suggestion, bool *found, struct error *error) {
+    bool is_zone = naming == NAMES_ZONES, is_thread = naming == NAMES_THREADS;
+    bool must_scan = naming == NAMES_GPU_RANGES;
+    int64_t wanted = is_zone ? STREAM_ZONES : is_thread ? STREAM_THREADS : STREAM_STACKS;
+    const struct store *defined = is_thread ? &capture->tracks : &capture->sites;
+    for (size_t row = 0; naming != NAMES_GPU_RANGES && row < defined->rows; row++) {
+        int64_t known = store_column(defined, is_thread ? TRACKS_NAME : SITES_NAME)[row];
+        int64_t stream = store_column(defined, is_thread ? TRACKS_STREAM : SITES_STREAM)[row];
         /* Zones with a name of their own have a site with none. */
         must_scan |= is_zone && !known && (stream == STREAM_ZONES || !stream);
-        if (stream != (is_zone ? STREAM_ZONES : STREAM_THREADS)) continue;
-        if (known == name) return true;
-        suggest_consider(&suggestion, string_text(known));
+        if (stream != wanted) continue;
+        if ((*found = known == name)) return true;
+        suggest_consider(suggestion, string_text(known));
     }
-    bool found = false;
-    if (must_scan && !has_row_named(capture, is_zone ? "zones" : "gpu", name, &found, error))
-        return false;
+    return !must_scan || has_row_named(capture, is_zone ? "zones" : "gpu", name, found, error);
+}
+
+/* Over several captures, it is enough that one has it. */
+static bool check_name(const struct expr *subject, int64_t name, struct error *error) {
+    static const char *const nouns[] = {NULL, "zone", "thread", "GPU range", "function"};
+    if (!subject->naming || name == NIL) return true;
+    struct suggestion suggestion = {.typed = string_text(name)};
+    bool found = false, is_one = true;
+    for (size_t i = 0; i < subject->capture_count && !found; i++) {
+        is_one &= subject->captures[i] == subject->captures[0];
+        if (!has_name(subject->captures[i], subject->naming, name, &suggestion, &found, error))
+            return false;
+    }
     if (!found)
-        warn(WARNING_MISSING_NAME, name, "%s has no %s named '%.*s'%s", capture->name,
+        warn(WARNING_MISSING_NAME, name, "%s has %s %s named '%.*s'%s",
+             is_one ? subject->captures[0]->name : "no capture", is_one ? "no" : "a",
              nouns[subject->naming], SPAN_ARGS(suggestion.typed), suggest_phrase(&suggestion));
     return true;
 }

@@ -44,6 +44,7 @@ static bool prepare(struct run *run, const struct expr *const *outputs, struct e
     if (!compiled) return FAIL_MEMORY(error);
     BUFFER_EACH(&run->steps, struct step, step) {
         const struct operation *operation = step->expr->operation;
+        run->is_serial |= operation->calls_back || step->expr->is_sequential;
         if (operation->prepare && !operation->prepare(step->expr, &step->prepared, error))
             return false;
     }

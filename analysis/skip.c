@@ -80,8 +80,9 @@ bool run_plan_skipping(struct run *run, struct error *error) {
     if (!reads_more) return FAIL_MEMORY(error);
     for (size_t index = 0; index < step_count; index++) {
         const struct step *step = step_at(run, index);
-        reads_more[index] = step->expr->operation == &column_operation &&
-                            !is_among(step->expr, class->track_column);
+        reads_more[index] =
+            step->expr->operation->calls_back || (step->expr->operation == &column_operation &&
+                                                  !is_among(step->expr, class->track_column));
         for (size_t i = 0; i < step->expr->argument_count; i++)
             reads_more[index] |= reads_more[step->arguments[i]];
     }

@@ -20,7 +20,8 @@ struct table *table_new(struct capture *capture, struct error *error) {
 struct table *table_derive(struct table *input, struct error *error) {
     struct table *table = table_new(input->capture, error);
     if (!table) return NULL;
-    table->inputs[0] = table_retain(input);
+    table->input = table_retain(input);
+    table->is_ordered = input->is_ordered;
     table->nesting = input->nesting;
     table->source = input->source;
     table->filters = input->filters;
@@ -35,22 +36,27 @@ struct table *table_retain(struct table *table) {
     return table;
 }
 
+/* Drops a reference, and if it was the last, puts the table on the list of those to free. */
+static void let_go(struct table *table, struct table **doomed) {
+    if (!table || --table->references) return;
+    table->next_to_free = *doomed;
+    *doomed = table;
+}
+
 /* Not recursive: a loop in a script can make a chain of any length. */
 void table_release(struct table *table) {
-    if (!table || --table->references) return;
-    while (table) {
-        struct table *next = table->next_to_free;
-        for (size_t i = 0; i < COUNT_OF(table->inputs); i++) {
-            struct table *input = table->inputs[i];
-            if (!input || --input->references) continue;
-            input->next_to_free = next;
-            next = input;
-        }
+    struct table *doomed = NULL;
+    let_go(table, &doomed);
+    while ((table = doomed)) {
+        doomed = table->next_to_free;
+        let_go(table->input, &doomed);
+        BUFFER_EACH(&table->others, struct table *, other) let_go(*other, &doomed);
+        if (table->callback.release) table->callback.release(&table->callback);
         capture_release(table->capture);
+        buffer_free(&table->others);
         store_free(&table->rows);
         arena_free(&table->arena);
         memory_free(table);
-        table = next;
     }
 }
 
@@ -66,14 +72,15 @@ static bool nest(struct table *table, unsigned below, struct error *error) {
 }
 
 bool table_use(struct table *table, struct table *other, struct error *error) {
-    table->inputs[1] = table_retain(other);
+    if (!buffer_append(&table->others, &other, sizeof(struct table *))) return FAIL_MEMORY(error);
+    table_retain(other);
     return nest(table, other->nesting, error);
 }
 
 bool table_set_source(struct table *table, const struct source_class *class, size_t width,
                       const void *detail, size_t detail_size, struct error *error) {
     if (!nest(table, table->nesting, error)) return false;
-    struct source source = {class, width, table->inputs[0] ? NULL : table->capture,
+    struct source source = {class, width, table->input ? NULL : table->capture,
                             arena_copy(&table->arena, detail, detail_size)};
     table->source = arena_copy(&table->arena, &source, sizeof source);
     table->filter_count = table->column_count = 0;

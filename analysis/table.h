@@ -17,13 +17,28 @@ struct source {
     const void *detail;      /* the class's to define */
 };
 
+/* A column or filter that the engine's caller works out. All but the functions are the caller's. */
+struct callback {
+    /* A kernel, whose arguments are the input's columns. */
+    bool (*apply)(const struct callback *callback, const struct call *call);
+    void (*release)(const struct callback *callback);
+    const struct table *input;
+    void *context;
+    int reference;
+    bool is_filter, is_probe;
+};
+
 struct table {
     size_t references;
     struct arena arena;
-    struct table *inputs[2]; /* kept alive, since this one's expressions point into them */
-    struct capture *capture; /* whose frames and bookmarks apply; may be NULL */
-    unsigned nesting;        /* how many sources lie below */
-    struct store rows;       /* if it was made from data */
+    /* Kept alive, since this one's expressions point into them. */
+    struct table *input;
+    struct buffer others;     /* struct table * */
+    struct capture *capture;  /* whose frames and bookmarks apply; may be NULL */
+    unsigned nesting;         /* how many sources lie below */
+    struct store rows;        /* if it was made from data */
+    bool is_ordered;          /* its order means something: it was sorted, or comes in order */
+    struct callback callback; /* if it has one */
     struct table *next_to_free;
 
     const struct source *source;
@@ -47,7 +62,7 @@ void table_release(struct table *table);
 
 /* These change a table that is still being made. */
 
-/* Makes `other` its second input. */
+/* Makes `other` a further input. */
 bool table_use(struct table *table, struct table *other, struct error *error);
 
 /* Gives it a new source, and so no filters or columns. `detail` is copied. */

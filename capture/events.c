@@ -204,11 +204,9 @@ static prof_gpu_range record_gpu_range(uint32_t queue, struct span name, unsigne
     prof_gpu_range range = {0, 0};
     if (!thread || queue > MAX_GPU_QUEUES) return range;
     uint64_t number = atomic_fetch_add_explicit(&last_range, 1, memory_order_relaxed) + 1;
-    struct event_value values[] = {{.number = number},
-                                   {.number = parent >> GPU_QUEUE_BITS},
-                                   {.number = queue},
-                                   {.number = kind},
-                                   {.text = name}, {0}};
+    struct event_value values[] = {{.number = number}, {.number = parent >> GPU_QUEUE_BITS},
+                                   {.number = queue},  {.number = kind},
+                                   {.text = name},     {0}};
     if (put_event(thread, NULL, STREAM_GPU_RANGES, values, &range.submitted))
         range.id = number << GPU_QUEUE_BITS | queue;
     return range;

@@ -41,7 +41,8 @@ static struct span name_of(const struct track *track, const struct open_zone *zo
 
 static void list_notes(struct track *track, const struct open_zone *zone) {
     struct rows *rows = &track->zones;
-    struct span args = {buffer_span(&track->open_text).bytes + zone->text_offset + zone->name_length,
+    struct span args = {buffer_span(&track->open_text).bytes + zone->text_offset +
+                            zone->name_length,
                         zone->args_length};
     struct span text = {args.bytes + args.length, zone->text_length};
     ROWS_ADD(rows, LIST_NOTES, zone->ordinal, zone->notes, rows_text(rows, name_of(track, zone)),
@@ -176,7 +177,8 @@ void track_name(struct track *track, struct span name) {
 
 void track_args(struct track *track, struct span args) {
     struct open_zone *zone = noted_zone(track);
-    if (!zone || zone->notes & ~NOTE_NAME || !buffer_append(&track->open_text, args.bytes, args.length))
+    if (!zone || zone->notes & ~NOTE_NAME ||
+        !buffer_append(&track->open_text, args.bytes, args.length))
         return;
     zone->notes |= NOTE_ARGS;
     zone->args_length = (uint32_t)args.length;
@@ -188,7 +190,8 @@ void track_text(struct track *track, struct span text) {
     if (zone->notes & NOTE_TEXT) buffer_append(&track->open_text, "\n", 1);
     buffer_append(&track->open_text, text.bytes, text.length);
     zone->notes |= NOTE_TEXT;
-    zone->text_length = (uint32_t)(track->open_text.size - zone->text_offset - zone->name_length - zone->args_length);
+    zone->text_length = (uint32_t)(track->open_text.size - zone->text_offset - zone->name_length -
+                                   zone->args_length);
 }
 
 void track_value(struct track *track, int64_t value) {

@@ -112,8 +112,8 @@ uint32_t writer_define_queue(struct writer *writer, uint32_t process, struct spa
 void writer_define_thread(struct writer *writer, const struct thread_definition *thread) {
     struct rows *rows = &writer->definitions[STREAM_THREADS].rows;
     ROWS_ADD(rows, LIST_ROWS, thread->track, thread->process, (uint64_t)thread->tid,
-             rows_text(rows, thread->name), (uint64_t)thread->start_ns,
-             (uint64_t)thread->finish_ns, thread->owner);
+             rows_text(rows, thread->name), (uint64_t)thread->start_ns, (uint64_t)thread->finish_ns,
+             thread->owner);
 }
 
 uint32_t writer_define_site(struct writer *writer, const struct site_definition *site) {

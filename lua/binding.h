@@ -64,6 +64,7 @@ void bind_basics(lua_State *lua);
 void bind_values(lua_State *lua);
 void bind_tables(lua_State *lua);
 void bind_rows(lua_State *lua);
+void bind_closures(lua_State *lua);
 void bind_captures(lua_State *lua);
 void bind_sheets(lua_State *lua);
 void bind_pictures(lua_State *lua);

@@ -89,6 +89,9 @@ static void set_header_fields(lua_State *lua, const struct file_header *header) 
 /* The writer's own metadata become fields of their own. The rest is the user's. */
 static void set_metadata(lua_State *lua, const struct capture *capture) {
     static const char *const own[][2] = {{"host", "host"},
+                                         {"source", "source"},
+                                         {"import_notes", "import_notes"},
+                                         {"import_cut", "import_cut"},
                                          {"clock", "clock"},
                                          {"writer", "writer"},
                                          {"stalled_ns", "stalled"},

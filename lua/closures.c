@@ -14,7 +14,8 @@ struct row {
 
 static int index_row(lua_State *lua) {
     const struct row *row = lua_touserdata(lua, 1);
-    if (!row->call) fail(lua, "this row lasts only while its function runs: copy the columns that you need");
+    if (!row->call)
+        fail(lua, "this row lasts only while its function runs: copy the columns that you need");
     lua_getiuservalue(lua, 1, 1);
     lua_pushvalue(lua, 2);
     if (lua_rawget(lua, -2) == LUA_TNIL) {
@@ -41,7 +42,8 @@ static int64_t take_result(lua_State *lua, const struct callback *callback, enum
     if (type == TYPE_NIL) return value.type;
     if (value.type == TYPE_INTEGER && type == TYPE_FLOAT) return float_value((double)value.word);
     if (value.type != type && value.type != TYPE_NIL)
-        fail(lua, "the function gave a %s value for a column of %s values", type_name(value.type), type_name(type));
+        fail(lua, "the function gave a %s value for a column of %s values", type_name(value.type),
+             type_name(type));
     return value.word;
 }
 
@@ -62,7 +64,8 @@ static int call_for_batch(lua_State *lua) {
         lua_pushvalue(lua, 4);
         lua_pushvalue(lua, 3);
         lua_call(lua, 1, 1);
-        call->out[row->index] = take_result(lua, callback, callback->is_probe ? TYPE_NIL : call->expr->type);
+        call->out[row->index] =
+            take_result(lua, callback, callback->is_probe ? TYPE_NIL : call->expr->type);
         lua_pop(lua, 1);
     }
     return 0;
@@ -75,7 +78,9 @@ static bool apply(const struct callback *callback, const struct call *call) {
     lua_pushlightuserdata(lua, (void *)callback);
     lua_pushlightuserdata(lua, (void *)call);
     if (lua_pcall(lua, 2, 0, 0) == LUA_OK) return true;
-    error_format(call->error, "%s", lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "the function raised an error");
+    error_format(call->error, "%s",
+                 lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1)
+                                                  : "the function raised an error");
     lua_pop(lua, 1);
     return false;
 }
@@ -87,27 +92,33 @@ static void release(const struct callback *callback) {
 /* Takes a table and a function. For `with`, also the column's name, its type and its unit. With the
  * type "probe", the column tells the type of each row's result, as an enum type. */
 static int attach_function(lua_State *lua) {
-    static const char *const types[] = {"nil", "boolean", "integer", "float", "string", "path", "probe", NULL};
+    static const char *const types[] = {"nil",    "boolean", "integer", "float",
+                                        "string", "path",    "probe",   NULL};
     struct table *table = check_table(lua, 1);
     const char *names[2] = {NULL, NULL};
     for (int i = 0; i < 2; i++)
-        if (!lua_isnoneornil(lua, 3 + 2 * i) && !(names[i] = string_constant(check_span(lua, 3 + 2 * i)))) fail(lua, "out of memory");
+        if (!lua_isnoneornil(lua, 3 + 2 * i) &&
+            !(names[i] = string_constant(check_span(lua, 3 + 2 * i))))
+            fail(lua, "out of memory");
     int type = luaL_checkoption(lua, 4, "boolean", types);
     bool is_probe = type > TYPE_PATH;
     struct table **handle = push_table_handle(lua);
     /* Not this thread, which may be a coroutine that ends before the query runs. */
     lua_rawgeti(lua, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    struct callback callback = {apply, release, table, lua_tothread(lua, -1), 0, !names[0], is_probe};
+    struct callback callback = {apply, release,   table,   lua_tothread(lua, -1),
+                                0,     !names[0], is_probe};
     lua_pop(lua, 1);
     lua_pushvalue(lua, 2);
     callback.reference = luaL_ref(lua, LUA_REGISTRYINDEX);
     struct error error;
-    *handle = verb_callback(table, names[0], is_probe ? TYPE_INTEGER : (enum type)type, names[1], &callback, &error);
+    *handle = verb_callback(table, names[0], is_probe ? TYPE_INTEGER : (enum type)type, names[1],
+                            &callback, &error);
     check(lua, *handle, names[0] ? "with" : "where", &error);
     return 1;
 }
 
 void bind_closures(lua_State *lua) {
-    define_type(lua, ROW_TYPE, (const luaL_Reg[]){{"__index", index_row}, {"__close", close_row}, {NULL, NULL}});
+    define_type(lua, ROW_TYPE,
+                (const luaL_Reg[]){{"__index", index_row}, {"__close", close_row}, {NULL, NULL}});
     luaL_setfuncs(lua, (const luaL_Reg[]){{"attach_function", attach_function}, {NULL, NULL}}, 0);
 }

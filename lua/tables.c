@@ -168,10 +168,56 @@ static int between(lua_State *lua) {
     RETURN_TABLE("between", verb_between(table, from, to, &error));
 }
 
-static int during(lua_State *lua) {
+static int alive(lua_State *lua) {
+    struct table *table = check_table(lua, 1);
+    struct value moment = check_value(lua, 2, "alive");
+    RETURN_TABLE("alive", verb_alive(table, moment, &error));
+}
+
+typedef struct table *pair_verb(struct table *, struct table *, struct span, struct error *);
+
+static int call_with_other(lua_State *lua, const char *name, pair_verb *verb) {
     struct table *table = check_table(lua, 1), *other = check_table(lua, 2);
-    struct span keys = optional_text(lua, 3, "during");
-    RETURN_TABLE("during", verb_during(table, other, keys, &error));
+    struct span keys = optional_text(lua, 3, name);
+    RETURN_TABLE(name, verb(table, other, keys, &error));
+}
+
+static int during(lua_State *lua) {
+    return call_with_other(lua, "during", verb_during);
+}
+
+static int cover(lua_State *lua) {
+    return call_with_other(lua, "cover", verb_cover);
+}
+
+static int join_as(lua_State *lua, const char *name, enum join_kind kind) {
+    struct table *table = check_table(lua, 1), *other = check_table(lua, 2);
+    struct span keys = optional_text(lua, 3, name);
+    RETURN_TABLE(name, verb_join(table, other, keys, kind, &error));
+}
+
+static int join(lua_State *lua) {
+    static const char *const kinds[] = {"inner", "left", "full"};
+    const char *kind = lua_isnoneornil(lua, 4) ? kinds[0] : lua_tostring(lua, 4);
+    for (size_t i = 0; kind && i < COUNT_OF(kinds); i++)
+        if (!strcmp(kind, kinds[i])) return join_as(lua, "join", (enum join_kind)i);
+    fail(lua, "join: after the keys comes \"left\", \"full\" or nothing");
+}
+
+static int overlap(lua_State *lua) {
+    return join_as(lua, "overlap", JOIN_OVERLAP);
+}
+
+static int asof(lua_State *lua) {
+    return join_as(lua, "asof", JOIN_ASOF);
+}
+
+static int concat(lua_State *lua) {
+    size_t count = (size_t)max_int(lua_gettop(lua), 1);
+    check_table(lua, 1);
+    struct table **tables = push_scratch(lua, count, sizeof(struct table *));
+    for (size_t i = 0; i < count; i++) tables[i] = check_table(lua, (int)i + 1);
+    RETURN_TABLE("concat", verb_concat(tables, count, &error));
 }
 
 static int columns(lua_State *lua) {
@@ -242,7 +288,9 @@ void bind_tables(lua_State *lua) {
         {"where", where},     {"with", with},           {"select", select_columns},
         {"group", group},     {"per_frame", per_frame}, {"sort", sort},
         {"top", top},         {"limit", limit},         {"under", under},
-        {"between", between}, {"during", during},       {"columns", columns},
+        {"between", between}, {"during", during},       {"alive", alive},
+        {"cover", cover},     {"join", join},           {"overlap", overlap},
+        {"asof", asof},       {"concat", concat},       {"columns", columns},
         {NULL, NULL}};
     define_type(lua, TABLE_TYPE,
                 (const luaL_Reg[]){{"__index", index_table},

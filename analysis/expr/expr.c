@@ -23,7 +23,10 @@ struct expr *expr_new(struct builder *builder, const struct operation *operation
     expr->type = type;
     expr->depth = depth + 1;
     expr->argument_count = count;
-    for (size_t i = 0; i < count; i++) expr->arguments[i] = arguments[i];
+    for (size_t i = 0; i < count; i++) {
+        expr->arguments[i] = arguments[i];
+        expr->is_sequential |= arguments[i]->is_sequential;
+    }
     return expr;
 }
 
@@ -50,7 +53,8 @@ struct expr *expr_column_like(struct builder *builder, size_t position, const st
     if (!expr) return NULL;
     expr->is_loose = like->is_loose;
     expr->naming = like->naming;
-    expr->capture = like->capture;
+    expr->captures = like->captures;
+    expr->capture_count = like->capture_count;
     return expr;
 }
 

@@ -22,7 +22,12 @@ struct call {
     struct buffer *state; /* the kernel's own, kept from batch to batch */
     struct dictionary_cache *cache;
     struct error *error;
+    struct worker *worker;
+    const size_t *steps; /* the arguments' */
 };
+
+/* For an operation that calls back, whose `arguments` are not set. NULL after setting the error. */
+const int64_t *call_argument(const struct call *call, size_t index);
 
 struct operation {
     bool (*kernel)(const struct call *call);
@@ -31,20 +36,24 @@ struct operation {
     void (*release)(void *prepared);
     /* Optional: frees what the kernel's state refers to. */
     void (*release_state)(struct buffer *state);
+    /* It runs on the thread that asked for the query, and asks for each argument that it needs. */
+    bool calls_back;
 };
 
 /* Which of a capture's names a string or path column holds, so that typos can be noticed. */
-enum naming { NAMES_NOTHING, NAMES_ZONES, NAMES_THREADS, NAMES_GPU_RANGES };
+enum naming { NAMES_NOTHING, NAMES_ZONES, NAMES_THREADS, NAMES_GPU_RANGES, NAMES_FUNCTIONS };
 
 struct expr {
     const struct operation *operation;
     enum type type;
     const char *unit;
-    bool is_loose; /* its strings may be loose */
+    bool is_loose;      /* its strings may be loose */
+    bool is_sequential; /* it, or something below it, depends on earlier rows */
     enum naming naming;
-    struct capture *capture; /* whose names */
-    int64_t word;            /* a constant, a column's position, or the operation's to define */
-    const void *detail;      /* the operation's to define */
+    struct capture *const *captures; /* whose names */
+    size_t capture_count;
+    int64_t word;       /* a constant, a column's position, or the operation's to define */
+    const void *detail; /* the operation's to define */
     unsigned depth;
     size_t argument_count;
     const struct expr *arguments[];
@@ -111,6 +120,10 @@ const struct expr *expr_concatenate(struct builder *builder, const struct expr *
 const struct expr *expr_length(struct builder *builder, const struct expr *expr);
 const struct expr *expr_index(struct builder *builder, const struct expr *path,
                               const struct expr *index);
+
+/* sequence.c: lag(value [, distance] [, key...]) or cumsum(value [, key...]) */
+const struct expr *expr_sequence(struct builder *builder, bool is_lag,
+                                 const struct expr *const *arguments, size_t count);
 
 /* functions.c */
 const struct expr *expr_call(struct builder *builder, struct span name,

@@ -92,6 +92,10 @@ MAKER(make_unit) {
                           arguments[1]->word ? string_text(arguments[1]->word).bytes : NULL);
 }
 
+MAKER(make_sequence) {
+    return expr_sequence(builder, !strcmp(function->name, "lag"), arguments, count);
+}
+
 static const struct function functions[] = {
     {"abs", "number", 1, 1, 1, make_absolute, NULL},
     {"floor", "number", 1, 1, 1, make_rounding, &floor_float},
@@ -106,6 +110,8 @@ static const struct function functions[] = {
     {"ifelse", "condition, a, b", 3, 3, 0, make_ifelse, NULL},
     {"coalesce", "a, b, ...", 1, MAX_ARGUMENTS, 0, make_coalesce, NULL},
     {"unit", "number, name", 2, 2, 1, make_unit, NULL},
+    {"lag", "value [, distance] [, key, ...]", 1, 16, 0, make_sequence, NULL},
+    {"cumsum", "number [, key, ...]", 1, 16, 0, make_sequence, NULL},
 };
 
 const char *expr_function_name(size_t index) {

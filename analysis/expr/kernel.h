@@ -30,7 +30,8 @@
     static const struct operation name = {.kernel = name##_kernel}
 
 #define ARGUMENTS(...)                                                                             \
-    (const struct expr *[]){__VA_ARGS__}, COUNT_OF(((const struct expr *[]){__VA_ARGS__}))
+    (const struct expr *[]){__VA_ARGS__},                                                          \
+        sizeof((const struct expr *[]){__VA_ARGS__}) / sizeof(struct expr *)
 
 /* Sets the builder's error, and is a null expression. */
 #define REFUSE(builder, ...) (error_format((builder)->error, __VA_ARGS__), NULL)

@@ -3,7 +3,7 @@
 
 #include "analysis/dictionary.h"
 #include "analysis/suggest.h"
-#include "format/buffer.h"
+#include "format/utf8.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,11 +37,6 @@ static bool is_digit(char letter) {
 static bool is_word(char letter) {
     return is_digit(letter) || letter == '_' || letter & 0x80 ||
            ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
-}
-
-static int hex_digit(char letter) {
-    if (is_digit(letter)) return letter - '0';
-    return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'f' ? (letter | 0x20) - 'a' + 10 : -1;
 }
 
 static const char *skip(const char *at, const char *end, bool (*test)(char)) {
@@ -125,14 +120,6 @@ static bool lex_number(const char *at, const char *end, bool allows_space, struc
     return true;
 }
 
-static void append_utf8(struct buffer *out, uint32_t point) {
-    unsigned extra = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    char bytes[4] = {(char)(extra ? 0xff80U >> extra | point >> 6 * extra : point)};
-    for (unsigned i = 1; i <= extra; i++)
-        bytes[i] = (char)(0x80 | (point >> 6 * (extra - i) & 0x3f));
-    buffer_append(out, bytes, extra + 1);
-}
-
 /* `at` is past the backslash. Returns where the escape ends, or NULL. */
 static const char *read_escape(const char *at, const char *end, struct buffer *out) {
     if (*at == 'z') return skip(at + 1, end, is_space);
@@ -149,7 +136,7 @@ static const char *read_escape(const char *at, const char *end, struct buffer *o
         for (at += 2; at < end && hex_digit(*at) >= 0 && number <= 0x10ffff; at++)
             number = number * 16 + (unsigned)hex_digit(*at);
         if (at == end || *at != '}' || number > 0x10ffff) return NULL;
-        append_utf8(out, number);
+        utf8_append(out, number);
         return at + 1;
     } else if (is_digit(*at)) {
         for (int i = 0; i < 3 && at < end && is_digit(*at); i++)

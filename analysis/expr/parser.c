@@ -138,6 +138,11 @@ static const struct expr *parse_call(struct parser *parser, struct span name) {
                       span_is(name, "min") || span_is(name, "max")
                           ? "; least and greatest compare within a row"
                           : "");
+    if (!parser->scope->allows_sequences && (span_is(name, "lag") || span_is(name, "cumsum")))
+        return REFUSE(
+            parser->builder,
+            "%.*s makes a column of a sorted table, as in :sort(\"start\"):with(\"x = %.*s(duration)\")",
+            SPAN_ARGS(name), SPAN_ARGS(name));
     if ((!aggregates && !is_function(parser, name)) || !advance(parser)) return NULL;
 
     const struct expr *arguments[MAX_ARGUMENTS];

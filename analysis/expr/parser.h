@@ -21,6 +21,7 @@ struct scope {
     const struct column *columns;
     size_t column_count;
     struct parameters *parameters;
+    bool allows_sequences; /* lag and cumsum */
 
     /* Set where aggregates are allowed. Their arguments see `columns`; outside them only the
      * list's earlier items are known. It returns what stands for the aggregate's result. */

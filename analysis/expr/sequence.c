@@ -23,7 +23,8 @@ static void release_history(struct buffer *state) {
 static int64_t *recall(const struct call *call, size_t width, uint32_t *numbers) {
     struct history *history = buffer_cover(call->state, sizeof *history, 0);
     if (!history) return NULL;
-    if (!history->keys && !((history->keys = memory_zeroed(1, sizeof *history->keys)) && keys_open(history->keys, call->expr->argument_count - 1)))
+    if (!history->keys && !((history->keys = memory_zeroed(1, sizeof *history->keys)) &&
+                            keys_open(history->keys, call->expr->argument_count - 1)))
         return NULL;
     if (!keys_add(history->keys, call->arguments + 1, call->count, numbers)) return NULL;
     return buffer_cover(&history->words, history->keys->tuples.rows * width * sizeof(int64_t), 0);
@@ -57,9 +58,11 @@ static bool cumsum_kernel(const struct call *call) {
     return true;
 }
 
-const struct expr *expr_sequence(struct builder *builder, bool is_lag, const struct expr *const *arguments, size_t count) {
+const struct expr *expr_sequence(struct builder *builder, bool is_lag,
+                                 const struct expr *const *arguments, size_t count) {
     static const struct operation lag = {.kernel = lag_kernel, .release_state = release_history};
-    static const struct operation cumsum = {.kernel = cumsum_kernel, .release_state = release_history};
+    static const struct operation cumsum = {.kernel = cumsum_kernel,
+                                            .release_state = release_history};
     const struct expr *value = arguments[0], *used[MAX_ARGUMENTS];
     bool has_distance = is_lag && count > 1 && expr_is_constant(arguments[1]);
     int64_t by = has_distance ? arguments[1]->word : 1;
@@ -70,7 +73,9 @@ const struct expr *expr_sequence(struct builder *builder, bool is_lag, const str
     size_t used_count = 0;
     for (size_t i = 0; i < count; i++)
         if (i != 1 || !has_distance) used[used_count++] = expr_pinned(builder, arguments[i]);
-    struct expr *expr = expr_new(builder, is_lag ? &lag : &cumsum, is_lag || value->type == TYPE_FLOAT ? value->type : TYPE_INTEGER, used, used_count);
+    struct expr *expr = expr_new(builder, is_lag ? &lag : &cumsum,
+                                 is_lag || value->type == TYPE_FLOAT ? value->type : TYPE_INTEGER,
+                                 used, used_count);
     if (!expr) return NULL;
     expr->word = by;
     expr->unit = value->unit;

@@ -2,6 +2,8 @@
 #include "analysis/expr/text.h"
 
 #include "analysis/expr/kernel.h"
+#include "format/foreign/numeral.h"
+#include "format/foreign/json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -194,16 +196,87 @@ static bool name_at(const struct call *call, const int64_t *words, int64_t *resu
     return true;
 }
 
+static bool path_matches(const struct call *call, const int64_t *words, int64_t *result) {
+    struct span found = {0};
+    for (int64_t path = words[0]; path != EMPTY_PATH && !found.bytes;
+         path = path_node(path)->parent)
+        if (!find_pattern(call, path_node(path)->name, words[1], &found)) return false;
+    *result = found.bytes != NULL;
+    return true;
+}
+
+static bool hide(const struct call *call, const int64_t *words, int64_t *result) {
+    struct buffer *kept = &state_of(call)->scratch;
+    kept->size = 0;
+    for (int64_t path = words[0]; path != EMPTY_PATH; path = path_node(path)->parent) {
+        struct span found = {0};
+        if (!find_pattern(call, path_node(path)->name, words[1], &found)) return false;
+        if (!found.bytes) buffer_append(kept, &path_node(path)->name, sizeof(uint32_t));
+    }
+    *result = EMPTY_PATH;
+    for (size_t i = BUFFER_COUNT(kept, uint32_t); i--;)
+        *result = cache_path(call->cache, *result, BUFFER_ITEMS(kept, uint32_t)[i]);
+    return !kept->failed || FAIL_MEMORY(call->error);
+}
+
+/* In recursion, what called the outermost one. */
+static bool caller(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    for (int64_t path = words[0]; path != EMPTY_PATH; path = path_node(path)->parent) {
+        int64_t above = path_node(path)->parent;
+        if (!string_compare(path_node(path)->name, words[1]))
+            *result = above == EMPTY_PATH ? NIL : path_node(above)->name;
+    }
+    return true;
+}
+
+/* In recursion, what the innermost one called. */
+static bool callee(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    int64_t below = NIL, path = words[0];
+    for (; path != EMPTY_PATH && string_compare(path_node(path)->name, words[1]);
+         path = path_node(path)->parent)
+        below = path_node(path)->name;
+    if (path != EMPTY_PATH) *result = below;
+    return true;
+}
+
+static bool field(const struct call *call, const int64_t *words, int64_t *result) {
+    char digits[24];
+    bool is_place = call->expr->arguments[1]->type == TYPE_INTEGER;
+    if (is_place) snprintf(digits, sizeof digits, "%" PRId64, words[1]);
+    struct span found =
+        json_find(string_text(words[0]), is_place ? span_of(digits) : string_text(words[1]));
+    struct buffer *scratch = &state_of(call)->scratch;
+    if (found.bytes && !span_is(found, "null"))
+        *result = cache_string(call->cache, json_text(found, scratch));
+    return !scratch->failed || FAIL_MEMORY(call->error);
+}
+
+static bool to_number(const struct call *call, const int64_t *words, int64_t *result) {
+    (void)call;
+    double number;
+    if (numeral_double(string_text(words[0]), &number)) *result = float_value(number);
+    return true;
+}
+
 const struct text_function text_functions[] = {
     {"contains", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, contains},
     {"contains", {TYPE_PATH, TYPE_STRING}, TYPE_BOOLEAN, path_contains},
     {"startswith", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, starts_with},
     {"endswith", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, ends_with},
     {"match", {TYPE_STRING, TYPE_STRING}, TYPE_BOOLEAN, match},
+    {"match", {TYPE_PATH, TYPE_STRING}, TYPE_BOOLEAN, path_matches},
     {"extract", {TYPE_STRING, TYPE_STRING}, TYPE_STRING, extract},
     {"lower", {TYPE_STRING}, TYPE_STRING, lower},
     {"upper", {TYPE_STRING}, TYPE_STRING, upper},
     {"sub", {TYPE_STRING, TYPE_INTEGER, TYPE_INTEGER}, TYPE_STRING, substring},
+    {"hide", {TYPE_PATH, TYPE_STRING}, TYPE_PATH, hide},
+    {"caller", {TYPE_PATH, TYPE_STRING}, TYPE_STRING, caller},
+    {"callee", {TYPE_PATH, TYPE_STRING}, TYPE_STRING, callee},
+    {"field", {TYPE_STRING, TYPE_STRING}, TYPE_STRING, field},
+    {"field", {TYPE_STRING, TYPE_INTEGER}, TYPE_STRING, field},
+    {"tonumber", {TYPE_STRING}, TYPE_FLOAT, to_number},
 };
 const size_t text_function_count = COUNT_OF(text_functions);
 
@@ -212,7 +285,9 @@ const struct expr *expr_text_function(struct builder *builder, const struct text
     struct expr *expr =
         expr_new(builder, function->apply == path_contains ? &under_operation : &text_operation,
                  function->result, arguments, count);
-    if (expr) expr->detail = function;
+    if (!expr) return NULL;
+    expr->detail = function;
+    if (function->result == TYPE_FLOAT) expr->unit = UNIT_NUMBER;
     return expr;
 }
 

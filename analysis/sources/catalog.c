@@ -23,10 +23,10 @@ static void add_names(struct layout *layout, const char *name, size_t column, en
     layout_add(layout, name, layout_names(layout, layout_raw(layout, column, type, NULL), naming));
 }
 
-static void add_text(struct layout *layout, size_t column) {
+static void add_text(struct layout *layout, const char *name, size_t column) {
     struct expr *text = layout_raw(layout, column, TYPE_STRING, NULL);
     if (text) text->is_loose = true;
-    layout_add(layout, "text", text);
+    layout_add(layout, name, text);
 }
 
 static void add_nil(struct layout *layout, const char *name, enum type type) {
@@ -55,7 +55,7 @@ static const struct expr *thread_name(struct layout *layout, const struct expr *
 static void add_thread(struct layout *layout, size_t column) {
     const struct expr *track = number_in(layout, column);
     layout_add(layout, "thread", thread_name(layout, track));
-    layout_add(layout, "thread_id", track);
+    layout_add(layout, "thread_id", of_track(layout, TRACKS_THREAD, track, TYPE_INTEGER));
     layout_add(layout, "pid", of_track(layout, TRACKS_PID, track, TYPE_INTEGER));
 }
 
@@ -102,7 +102,7 @@ static void lay_zones(struct layout *layout) {
     add_frame(layout, "frame", start);
     add_thread(layout, RAW_TRACK);
     add_names(layout, "parent", ZONES_PARENT, TYPE_STRING, NAMES_ZONES);
-    add_text(layout, ZONES_TEXT);
+    add_text(layout, "text", ZONES_TEXT);
     add_integer(layout, "value", ZONES_VALUE, NULL);
     add_integer(layout, "inclusive", ZONES_INCLUSIVE, UNIT_DURATION);
     add_integer(layout, "finish", ZONES_FINISH, UNIT_MOMENT);
@@ -112,10 +112,12 @@ static void lay_zones(struct layout *layout) {
     layout_add(layout, "channel", of_site(layout, SITES_CHANNEL, TYPE_STRING));
     add_integer(layout, "id", ZONES_ID, UNIT_ID);
     add_integer(layout, "parent_id", ZONES_PARENT_ID, UNIT_ID);
+    add_text(layout, "args", ZONES_ARGS);
 }
 
 static void lay_any_frames(struct layout *layout, store_getter *get) {
     layout_store(layout, get, FRAMES_WIDTH);
+    layout->table->is_ordered = true;
     add(layout, "name", FRAMES_NAME, TYPE_STRING, NULL);
     add_integer(layout, "number", FRAMES_NUMBER, UNIT_ID);
     add_integer(layout, "start", FRAMES_START, UNIT_MOMENT);
@@ -157,7 +159,8 @@ static void lay_gpu(struct layout *layout) {
     layout_add(layout, "submitted", submitted);
     add(layout, "open", GPU_OPEN, TYPE_BOOLEAN, NULL);
     add_names(layout, "path", GPU_PATH, TYPE_PATH, NAMES_GPU_RANGES);
-    add_context(layout, submitted);
+    add_context(layout, expr_coalesce(&layout->builder, submitted, start));
+    add_text(layout, "args", GPU_ARGS);
 }
 
 static void lay_allocs(struct layout *layout) {
@@ -190,6 +193,59 @@ static void lay_counters(struct layout *layout) {
     add_location(layout);
 }
 
+static void lay_life(struct layout *layout, unsigned stream) {
+    layout_stream(layout, &lifetimes_class, stream, LIFE_WIDTH);
+    add_integer(layout, "id", LIFE_KEY, UNIT_ID);
+    add(layout, "name", LIFE_AMOUNT, TYPE_STRING, NULL);
+    const struct expr *start = add_start(layout);
+    add_integer(layout, "duration", LIFE_DURATION, UNIT_DURATION);
+    add_integer(layout, "finish", LIFE_FINISH, UNIT_MOMENT);
+    add(layout, "open", LIFE_OPEN, TYPE_BOOLEAN, NULL);
+    layout_add(layout, "channel", of_site(layout, SITES_CHANNEL, TYPE_STRING));
+    add_context(layout, start);
+    const struct expr *end_track = number_in(layout, LIFE_END_TRACK);
+    add_names(layout, "end_zone", LIFE_END_ZONE, TYPE_STRING, NAMES_ZONES);
+    layout_add(layout, "end_thread", thread_name(layout, end_track));
+    layout_add(layout, "end_thread_id", of_track(layout, TRACKS_THREAD, end_track, TYPE_INTEGER));
+}
+
+/* No event suspends a task, so it runs for all of its duration. */
+static void lay_tasks(struct layout *layout) {
+    lay_life(layout, STREAM_TASKS);
+    const struct expr *running = add_integer(layout, "running", LIFE_DURATION, UNIT_DURATION);
+    layout_add(layout, "suspended", minus(layout, running, running));
+    add(layout, "args", LIFE_ARGS, TYPE_STRING, NULL);
+}
+
+static void lay_flows(struct layout *layout) {
+    lay_life(layout, STREAM_FLOWS);
+}
+
+static void lay_samples(struct layout *layout) {
+    struct builder *builder = &layout->builder;
+    use_events(layout, STREAM_SAMPLES);
+    const struct store *stacks = &layout->capture->stacks, *sites = &layout->capture->sites;
+    const struct expr *stack = number_in(layout, raw_field(SAMPLE_STACK));
+    const struct expr *site = layout_lookup(layout, stacks, STACKS_SITE, stack, TYPE_INTEGER, NULL);
+    layout_add(layout, "name",
+               layout_names(layout,
+                            layout_lookup(layout, sites, SITES_NAME, site, TYPE_STRING, NULL),
+                            NAMES_FUNCTIONS));
+    add(layout, "weight", raw_field(SAMPLE_WEIGHT), TYPE_FLOAT, UNIT_NUMBER);
+    add(layout, "event", raw_field(SAMPLE_EVENT), TYPE_STRING, NULL);
+    const struct expr *start =
+        expr_ifelse(builder, layout_raw(layout, raw_field(SAMPLE_UNTIMED), TYPE_BOOLEAN, NULL),
+                    expr_constant(builder, (struct value){TYPE_NIL, NULL, NIL}),
+                    layout_raw(layout, RAW_START, TYPE_INTEGER, UNIT_MOMENT));
+    layout_add(layout, "start", start);
+    layout_add(layout, "stack",
+               layout_names(layout,
+                            layout_lookup(layout, stacks, STACKS_PATH, stack, TYPE_PATH, NULL),
+                            NAMES_FUNCTIONS));
+    layout_add(layout, "module", layout_lookup(layout, sites, SITES_FILE, site, TYPE_STRING, NULL));
+    add_context(layout, start);
+}
+
 static void lay_messages(struct layout *layout) {
     static const char *const severities[] = {"debug", "info", "warning", "error", "fatal"};
     use_events(layout, STREAM_MESSAGES);
@@ -201,9 +257,10 @@ static void lay_messages(struct layout *layout) {
     layout_add(layout, "severity",
                layout_label(layout, number_in(layout, raw_field(MESSAGE_SEVERITY)), severities,
                             COUNT_OF(severities)));
-    add_text(layout, raw_field(MESSAGE_TEXT));
+    add_text(layout, "text", raw_field(MESSAGE_TEXT));
     add_context(layout, start);
     add_location(layout);
+    add_text(layout, "args", raw_field(MESSAGE_ARGS));
 }
 
 static void lay_bookmarks(struct layout *layout) {
@@ -228,7 +285,9 @@ static const struct store *tracks_of(struct capture *capture, struct error *erro
 
 static void lay_threads(struct layout *layout) {
     layout_store(layout, tracks_of, TRACKS_WIDTH);
-    layout_filter(layout, number_in(layout, TRACKS_STREAM), COMPARE_EQUAL, STREAM_THREADS);
+    layout_filter(layout,
+                  minus(layout, number_in(layout, TRACKS_THREAD), number_in(layout, TRACKS_WIDTH)),
+                  COMPARE_EQUAL, 0);
     add_integer(layout, "id", TRACKS_WIDTH, UNIT_ID);
     add_names(layout, "name", TRACKS_NAME, TYPE_STRING, NAMES_THREADS);
     add_integer(layout, "tid", TRACKS_TID, UNIT_ID);
@@ -313,9 +372,10 @@ static const struct {
     {"frame_sets", lay_frame_sets}, {"gpu", lay_gpu},
     {"allocs", lay_allocs},         {"counters", lay_counters},
     {"messages", lay_messages},     {"bookmarks", lay_bookmarks},
-    {"threads", lay_threads},       {"anomalies", lay_anomalies},
-    {"losses", lay_losses},         {"stalls", lay_stalls},
-    {"chunks", lay_chunks},
+    {"tasks", lay_tasks},           {"flows", lay_flows},
+    {"samples", lay_samples},       {"threads", lay_threads},
+    {"anomalies", lay_anomalies},   {"losses", lay_losses},
+    {"stalls", lay_stalls},         {"chunks", lay_chunks},
 };
 
 const char *catalog_name(size_t index) {

@@ -113,12 +113,13 @@ static const int64_t *fetch_events(struct worker *worker, size_t column, int64_t
     }
     size_t field = column - RAW_FIELDS + EVENT_FIELDS;
     if (events->numbers[field]) return events->numbers[field] + first;
-    bool is_loose = !strcmp(events->chunk.schema->fields[field].name, "text");
+    const char *name = events->chunk.schema->fields[field].name;
+    bool is_loose = !strcmp(name, "text"), is_args = !strcmp(name, "args");
     for (size_t i = 0; i < count; i++) {
         const struct span *text = &events->texts[field][first + i];
-        room[i] = is_loose       ? string_loose(text)
-                  : text->length ? cache_string(&worker->cache, *text)
-                                 : NIL;
+        room[i] = is_loose || (is_args && text->length) ? string_loose(text)
+                  : text->length                        ? cache_string(&worker->cache, *text)
+                                                        : NIL;
     }
     return room;
 }
@@ -145,8 +146,14 @@ bool events_collect(struct capture *capture, unsigned stream, struct store *rows
     size_t width = raw_field((unsigned)schemas[stream].field_count);
     const struct expr *outputs[RAW_FIELDS + MAX_FIELDS];
     bool done = table_set_source(table, &events_class, width, &stream, sizeof stream, error);
-    for (size_t i = 0; done && i < width; i++)
-        done = (outputs[i] = expr_column(&builder, i, TYPE_INTEGER, NULL)) != NULL;
+    for (size_t i = 0; done && i < width; i++) {
+        struct expr *column = expr_column(&builder, i, TYPE_INTEGER, NULL);
+        if (column)
+            column->is_loose =
+                i >= RAW_FIELDS &&
+                schemas[stream].fields[i - RAW_FIELDS + EVENT_FIELDS].type == FIELD_TEXT;
+        done = (outputs[i] = column) != NULL;
+    }
     done = done && stream_collect(table, outputs, width, SIZE_MAX, rows, error) &&
            (order_store(rows, &by_time, 1, SIZE_MAX) || FAIL_MEMORY(error));
     table_release(table);

@@ -186,7 +186,7 @@ const struct store *frames_main(struct capture *capture, struct error *error) {
 }
 
 static bool prepare_frames(const struct expr *expr, void **prepared, struct error *error) {
-    *prepared = (void *)frames_main(expr->capture, error);
+    *prepared = (void *)frames_main((struct capture *)expr->detail, error);
     return *prepared != NULL;
 }
 
@@ -223,7 +223,7 @@ const struct expr *expr_frame(struct builder *builder, struct capture *capture,
                               const struct expr *moment) {
     struct expr *expr = expr_new(builder, &frame_operation, TYPE_INTEGER, &moment, 1);
     if (!expr) return NULL;
-    expr->capture = capture;
+    expr->detail = capture;
     expr->unit = UNIT_ID;
     return expr;
 }

@@ -2,6 +2,8 @@
 #include "analysis/sources/gpu.h"
 
 #include "analysis/keys.h"
+#include "analysis/order.h"
+#include "format/memory.h"
 
 struct joiner {
     struct capture *capture;
@@ -17,30 +19,53 @@ static uint32_t find_range(const struct joiner *joiner, int64_t track, int64_t n
     return row;
 }
 
+/* A range's key is the process of its queue, which a thread of another may have submitted to. */
 static bool add_submission(struct joiner *joiner, const struct store *events, size_t event) {
     struct store *ranges = joiner->ranges;
     int64_t cells[GPU_WIDTH];
     for (size_t column = 0; column < GPU_WIDTH; column++)
         cells[column] = column < RAW_FIELDS ? store_column(events, column)[event] : NIL;
-    int64_t process = (int64_t)process_of(joiner->capture, cells[RAW_TRACK]);
+    cells[GPU_QUEUE] = store_column(events, raw_field(GPU_RANGE_QUEUE))[event];
+    int64_t process = (int64_t)process_of(joiner->capture,
+                                          cells[GPU_QUEUE] ? cells[GPU_QUEUE] : cells[RAW_TRACK]);
     const int64_t *number = store_column(events, raw_field(GPU_RANGE_ID)) + event;
-    uint32_t parent = find_range(joiner, cells[RAW_TRACK],
-                                 store_column(events, raw_field(GPU_RANGE_PARENT))[event]);
     uint32_t row;
     if (!keys_add(&joiner->ids, (const int64_t *[]){&process, number}, 1, &row)) return false;
     if (row != ranges->rows) return true; /* a repeat */
 
     cells[GPU_NAME] = max_int(store_column(events, raw_field(GPU_RANGE_NAME))[event], 0);
-    cells[GPU_QUEUE] = store_column(events, raw_field(GPU_RANGE_QUEUE))[event];
     cells[GPU_KIND] = store_column(events, raw_field(GPU_RANGE_KIND))[event];
-    cells[GPU_PARENT] = parent == NO_KEY ? NIL : parent;
-    cells[GPU_DEPTH] = parent == NO_KEY ? 0 : store_column(ranges, GPU_DEPTH)[parent] + 1;
-    cells[GPU_PATH] = path_intern(
-        parent == NO_KEY ? EMPTY_PATH : store_column(ranges, GPU_PATH)[parent], cells[GPU_NAME]);
+    cells[GPU_ARGS] = store_column(events, raw_field(GPU_RANGE_ARGS))[event];
+    cells[GPU_PARENT] =
+        store_column(events, raw_field(GPU_RANGE_PARENT))[event]; /* an id, for now */
     /* If its result may have been lost, whether it ever had one is unknown. */
     cells[GPU_OPEN] =
         intervals_touch(&joiner->gaps, (size_t)process, cells[RAW_START], INT64_MAX) ? NIL : true;
-    return cells[GPU_PATH] != NIL && store_append_row(ranges, cells);
+    if (cells[RAW_TRACK] == cells[GPU_QUEUE]) cells[RAW_TRACK] = cells[RAW_START] = NIL;
+    return store_append_row(ranges, cells);
+}
+
+/* A parent has the lower id, so in that order each comes before its children. */
+static bool find_paths(struct joiner *joiner) {
+    struct store *ranges = joiner->ranges;
+    uint32_t *order =
+        order_rows(&joiner->ids.tuples, &(struct order_by){1, TYPE_INTEGER, false}, 1);
+    int64_t *parents = store_column(ranges, GPU_PARENT), *paths = store_column(ranges, GPU_PATH);
+    bool done = order != NULL;
+    for (size_t i = 0; done && i < ranges->rows; i++) {
+        uint32_t row = order[i], parent;
+        keys_find(&joiner->ids,
+                  (const int64_t *[]){store_column(&joiner->ids.tuples, 0) + row, parents + row}, 1,
+                  &parent);
+        bool has_parent = parent != NO_KEY && paths[parent] != NIL;
+        parents[row] = has_parent ? parent : NIL;
+        paths[row] = path_intern(has_parent ? paths[parent] : EMPTY_PATH,
+                                 store_column(ranges, GPU_NAME)[row]);
+        store_column(ranges, GPU_DEPTH)[row] = (int64_t)path_node(paths[row])->length - 1;
+        done = paths[row] != NIL;
+    }
+    memory_free(order);
+    return done;
 }
 
 static bool take_results(struct joiner *joiner, const struct chunk_entry *entry,
@@ -89,9 +114,11 @@ static bool make_ranges(struct capture *capture, struct store *ranges, struct er
     bool is_read = events_collect(capture, STREAM_GPU_RANGES, &events, error) &&
                    events_find_gaps(capture, STREAM_GPU_RESULTS, &joiner.gaps, error);
     bool done = is_read && store_open(ranges, GPU_WIDTH) && keys_open(&joiner.ids, 2);
+    if (done) ranges->columns[GPU_ARGS].is_loose = true;
     for (size_t event = 0; done && event < events.rows; event++)
         done = add_submission(&joiner, &events, event);
     store_free(&events);
+    done = done && find_paths(&joiner);
     struct chunk chunk = {0};
     for (size_t i = 0; done && i < chunk_count(capture, STREAM_GPU_RESULTS); i++) {
         const struct chunk_entry *entry = chunk_at(capture, STREAM_GPU_RESULTS, i);

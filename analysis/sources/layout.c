@@ -84,6 +84,7 @@ const struct expr *layout_label(struct layout *layout, const struct expr *number
 const struct expr *layout_names(struct layout *layout, struct expr *expr, enum naming naming) {
     if (!expr) return NULL;
     expr->naming = naming;
-    expr->capture = layout->capture;
+    expr->captures = &layout->table->capture;
+    expr->capture_count = 1;
     return expr;
 }

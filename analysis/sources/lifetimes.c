@@ -72,37 +72,69 @@ static bool end_life(struct pairer *pairer, struct worker *worker, size_t place,
     return done;
 }
 
+enum { STARTS = 1, FINISHES = 2 };
+
+/* Fills in an event's own cells. Returns whether it starts a life, finishes one, or both. */
+static unsigned read_event(struct worker *worker, unsigned stream, const struct events *events,
+                           size_t row, int64_t *cells) {
+    struct dictionary_cache *cache = &worker->cache;
+    int64_t kind = events->numbers[EVENT_FIELDS][row];
+    if (stream == STREAM_COUNTERS) {
+        cells[LIFE_KEY] = cache_string(cache, events->texts[COUNTER_NAME][row]);
+        cells[LIFE_AMOUNT] = events->numbers[COUNTER_VALUE][row];
+        return STARTS | FINISHES;
+    }
+    if (stream == STREAM_MEMORY) {
+        cells[LIFE_KEY] = events->numbers[MEMORY_ADDRESS][row];
+        cells[LIFE_AMOUNT] = events->numbers[MEMORY_SIZE][row];
+        return kind == MEMORY_ALLOC ? STARTS : kind == MEMORY_FREE ? FINISHES : 0;
+    }
+    _Static_assert((int)TASK_ID == (int)FLOW_ID && (int)TASK_NAME == (int)FLOW_NAME,
+                   "they are read alike");
+    cells[LIFE_KEY] = events->numbers[TASK_ID][row];
+    cells[LIFE_AMOUNT] = cache_string(cache, events->texts[TASK_NAME][row]);
+    if (stream == STREAM_FLOWS)
+        return kind == FLOW_START  ? STARTS
+               : kind == FLOW_END  ? FINISHES
+               : kind == FLOW_STEP ? STARTS | FINISHES
+                                   : 0;
+    if (worker->run->needed[LIFE_ARGS] && events->texts[TASK_ARGS][row].length)
+        cells[LIFE_ARGS] = cache_string(cache, events->texts[TASK_ARGS][row]);
+    return kind == TASK_START ? STARTS : kind == TASK_END ? FINISHES : 0;
+}
+
 static bool take_event(struct pairer *pairer, struct worker *worker, const struct events *events,
                        size_t row) {
-    bool is_memory = pairer->merge.stream == STREAM_MEMORY;
-    int64_t kind = is_memory ? events->numbers[MEMORY_KIND][row] : MEMORY_ALLOC,
-            now = events->times[row];
-    if (kind != MEMORY_ALLOC && kind != MEMORY_FREE) return true;
+    unsigned stream = pairer->merge.stream;
+    int64_t now = events->times[row];
     struct listed_zone zone = BUFFER_ITEMS(&events->listed, struct listed_zone)[events->zones[row]];
-    struct alive event = {{events->track, events->sites[row], now, zone.name, zone.id, zone.path,
-                           is_memory
-                               ? events->numbers[MEMORY_ADDRESS][row]
-                               : cache_string(&worker->cache, events->texts[COUNTER_NAME][row]),
-                           events->numbers[is_memory ? MEMORY_SIZE : COUNTER_VALUE][row]}};
-    size_t process = process_of(pairer->capture, events->track);
+    struct alive event = {
+        {events->track, events->sites[row], now, zone.name, zone.id, zone.path, NIL, NIL, NIL}};
+    unsigned effect = read_event(worker, stream, events, row, event.cells);
+    if (!effect) return true;
+    /* The ids of tasks and flows hold across processes. */
+    size_t process = stream == STREAM_TASKS || stream == STREAM_FLOWS
+                         ? 0
+                         : process_of(pairer->capture, events->track);
     struct map *index = BUFFER_ITEMS(&pairer->indexes, struct map) + process;
     size_t place = map_take(index, (uint64_t)event.cells[LIFE_KEY]);
 
     struct ending ending = {now, NIL, false, NIL, NIL, FAULT_NONE};
     if (place) {
         int64_t start = alive_at(pairer, place)->cells[RAW_START];
-        if (kind == MEMORY_FREE || !is_memory)
+        if (effect & FINISHES)
             ending = (struct ending){
                 now, wrapping_subtract(now, start), false, events->track, zone.name, FAULT_NONE};
         else if (!intervals_touch(&pairer->gaps, process, start, now))
             ending.fault = FAULT_DOUBLE_ALLOC;
         if (!end_life(pairer, worker, place, ending)) return false;
-    } else if (kind == MEMORY_FREE && !started_late(pairer->capture, process) &&
+    } else if (effect == FINISHES && stream == STREAM_MEMORY &&
+               !started_late(pairer->capture, process) &&
                !intervals_touch(&pairer->gaps, process, INT64_MIN, now)) {
         ending.fault = FAULT_UNKNOWN_FREE;
         return put_row(pairer, worker, &event, ending);
     }
-    return kind == MEMORY_FREE || start_life(pairer, index, &event) || FAIL_MEMORY(&worker->error);
+    return !(effect & STARTS) || start_life(pairer, index, &event) || FAIL_MEMORY(&worker->error);
 }
 
 /* A block whose free may have been lost is no leak: whether it is open is unknown. */

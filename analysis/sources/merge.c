@@ -3,7 +3,7 @@
 
 #include "format/memory.h"
 
-enum rank { RANK_TO_LOAD, RANK_FREE, RANK_OTHER };
+enum rank { RANK_TO_LOAD, RANK_FREE, RANK_OTHER, RANK_FLOW_STEP, RANK_FLOW_END };
 
 struct lane {
     int64_t time;
@@ -68,9 +68,13 @@ static void settle(struct merge *merge, struct lane *lane) {
     const struct events *events = lane->events;
     if (lane->row < events->count) {
         lane->time = events->times[lane->row];
-        bool is_free = merge->stream == STREAM_MEMORY &&
-                       events->numbers[MEMORY_KIND][lane->row] == MEMORY_FREE;
-        lane->rank = is_free ? RANK_FREE : RANK_OTHER;
+        int64_t kind = events->numbers[EVENT_FIELDS][lane->row];
+        bool is_free = merge->stream == STREAM_MEMORY && kind == MEMORY_FREE;
+        bool goes_on = merge->stream == STREAM_FLOWS && kind != FLOW_START;
+        lane->rank = is_free             ? RANK_FREE
+                     : !goes_on          ? RANK_OTHER
+                     : kind == FLOW_STEP ? RANK_FLOW_STEP
+                                         : RANK_FLOW_END;
     } else {
         free_events(merge->spare);
         merge->spare = lane->events;

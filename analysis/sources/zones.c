@@ -19,7 +19,7 @@ struct zone_reader {
     struct buffer open; /* uint32_t: the zones that are open after the chunk, innermost first */
 
     const int64_t *note_flags, *note_values;
-    const struct span *note_names, *note_texts;
+    const struct span *note_names, *note_texts, *note_args;
     struct buffer notes; /* uint32_t, by zone: its note's row + 1; empty if there are none */
 
     struct buffer derived[ZONES_WIDTH]; /* int64_t, by zone; empty until needed */
@@ -134,7 +134,7 @@ static size_t find_zone(const struct zone_reader *reader, int64_t ordinal) {
     return 0;
 }
 
-static bool take_notes(struct zone_reader *reader) {
+static bool take_notes(struct zone_reader *reader, const bool *needed) {
     struct chunk *chunk = &reader->chunk;
     reader->notes.size = 0;
     if (!chunk->counts[LIST_NOTES]) return true;
@@ -142,7 +142,8 @@ static bool take_notes(struct zone_reader *reader) {
     if (!ordinals || !(reader->note_flags = chunk_numbers(chunk, ZONE_NOTE_FLAGS)) ||
         !(reader->note_values = chunk_numbers(chunk, ZONE_NOTE_VALUE)) ||
         !(reader->note_names = chunk_text(chunk, ZONE_NOTE_NAME)) ||
-        !(reader->note_texts = chunk_text(chunk, ZONE_NOTE_TEXT)))
+        (needed[ZONES_TEXT] && !(reader->note_texts = chunk_text(chunk, ZONE_NOTE_TEXT))) ||
+        (needed[ZONES_ARGS] && !(reader->note_args = chunk_text(chunk, ZONE_NOTE_ARGS))))
         return false;
     uint32_t *notes = buffer_cover(&reader->notes, reader->count * sizeof *notes, 0);
     if (!notes) return chunk_no_memory(chunk);
@@ -168,7 +169,7 @@ static bool decode(struct zone_reader *reader, const struct run *run) {
     if (!chunk_load(&reader->chunk, &capture->reader, reader->entry)) return false;
     const struct clock *clock = capture_clock(capture, reader->entry, &reader->chunk);
     if (!clock || !take_carried(reader, clock) || !pair_events(reader, clock, needs_times) ||
-        !take_notes(reader))
+        !take_notes(reader, needed))
         return false;
     for (size_t column = 0; column < ZONES_WIDTH; column++) reader->derived[column].size = 0;
     return list_open(reader, capture->end_ns);
@@ -291,6 +292,12 @@ static const int64_t *fetch_zones(struct worker *worker, size_t column, int64_t 
     case ZONES_PARENT_ID:
         if (!(all = derived(worker, column == ZONES_PARENT ? ZONES_NAME : ZONES_ID))) return NULL;
         for (size_t i = 0; i < count; i++) room[i] = all[NUMBERS(reader->parents)[first + i]];
+        return room;
+    case ZONES_ARGS:
+        for (size_t i = 0; i < count; i++) {
+            int64_t note = note_of(reader, first + i, NOTE_ARGS);
+            room[i] = note < 0 ? NIL : string_loose(&reader->note_args[note]);
+        }
         return room;
     case ZONES_TEXT:
     case ZONES_VALUE:

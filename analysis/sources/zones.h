@@ -8,7 +8,7 @@
 // clang-format off
 enum { ZONES_NAME = RAW_START + 1, ZONES_FINISH, ZONES_DURATION, ZONES_INCLUSIVE, ZONES_SELF,
        ZONES_DEPTH, ZONES_PARENT, ZONES_ID, ZONES_PARENT_ID, ZONES_PATH, ZONES_TEXT, ZONES_VALUE,
-       ZONES_OPEN, ZONES_WIDTH };
+       ZONES_OPEN, ZONES_ARGS, ZONES_WIDTH };
 // clang-format on
 
 extern const struct source_class zones_class;

@@ -1,4 +1,4 @@
-/* Tests rows against the union of another table's time ranges. */
+/* during and cover: rows against the union of another table's time ranges. */
 #include "analysis/verbs/during.h"
 
 #include "analysis/stream.h"
@@ -67,6 +67,18 @@ static bool during_kernel(const struct call *call) {
 const struct operation during_operation = {
     .kernel = during_kernel, .prepare = prepare_unions, .release = release_unions};
 
+static bool cover_kernel(const struct call *call) {
+    const struct unions *unions = call->prepared;
+    const int64_t *starts = call->arguments[0], *finishes = call->arguments[1];
+    uint32_t groups[BATCH_ROWS];
+    pairing_find(&unions->keys, call->arguments + 2, call->count, groups);
+    for (size_t i = 0; i < call->count; i++)
+        call->out[i] = starts[i] == NIL || finishes[i] == NIL
+                           ? NIL
+                           : intervals_cover(&unions->intervals, groups[i], starts[i], finishes[i]);
+    return true;
+}
+
 const struct intervals *during_periods(const void *prepared) {
     const struct unions *unions = prepared;
     return unions->keys.tuples.width ? NULL : &unions->intervals;
@@ -111,4 +123,20 @@ struct table *verb_during(struct table *input, struct table *other, struct span 
     const struct expr *test =
         against(table, other, keys, "during", &during_operation, TYPE_BOOLEAN, &start, 1, error);
     return table_finish(table, table_add_filter(table, test, error));
+}
+
+struct table *verb_cover(struct table *input, struct table *other, struct span keys,
+                         struct error *error) {
+    static const struct operation cover = {
+        .kernel = cover_kernel, .prepare = prepare_unions, .release = release_unions};
+    const struct expr *range[2];
+    if (!(range[0] = table_column(input, "start", TYPE_INTEGER, "cover", error)) ||
+        !(range[1] = table_column(input, "finish", TYPE_INTEGER, "cover", error)))
+        return NULL;
+    struct table *table = table_derive(input, error);
+    if (!table) return NULL;
+    struct expr *covered =
+        against(table, other, keys, "cover", &cover, TYPE_INTEGER, range, 2, error);
+    if (covered) covered->unit = UNIT_DURATION;
+    return table_finish(table, table_put_column(table, "covered", covered, error));
 }

@@ -131,3 +131,27 @@ struct table *verb_between(struct table *input, struct value from, struct value 
         table, table && bound_by(table, start, COMPARE_GREATER | COMPARE_EQUAL, first, error) &&
                    bound_by(table, start, COMPARE_LESS, end, error));
 }
+
+struct table *verb_alive(struct table *input, struct value moment, struct error *error) {
+    const struct expr *start = table_column(input, "start", TYPE_INTEGER, "alive", error);
+    const struct expr *finish =
+        start ? table_column(input, "finish", TYPE_INTEGER, "alive", error) : NULL;
+    /* Rows start and finish on whole nanoseconds. */
+    if (moment.type == TYPE_FLOAT && moment.word != NIL)
+        moment.word = float_value(floor(bits_float(moment.word)));
+    int64_t ns = NIL;
+    if (!finish || !resolve_moment(input, moment, NIL, &ns, error) ||
+        !(ns != NIL || FAIL(error, "a time or a bookmark's name is needed, not nil")))
+        return NULL;
+    struct table *table = table_derive(input, error);
+    if (!table) return NULL;
+    /* What never ended is still alive at the capture's last moment, which is its `finish`. */
+    const struct expr *open = table_find_column(input, "open");
+    struct scope scope = table_scope(
+        table, input, &(struct parameters){&(struct value){TYPE_INTEGER, NULL, ns}, 1, 0}, error);
+    const char *lasts = open && open->type == TYPE_BOOLEAN ? "finish > ? or open" : "finish > ?";
+    return table_finish(
+        table, bound_by(table, start, COMPARE_LESS | COMPARE_EQUAL, ns, error) &&
+                   bound_by(table, finish, COMPARE_GREATER | COMPARE_EQUAL, ns, error) &&
+                   table_add_filter(table, parse_expression(&scope, span_of(lasts)), error));
+}

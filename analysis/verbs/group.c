@@ -247,6 +247,7 @@ static struct table *group(struct table *input, struct span keys, struct span ag
     struct table *table = table_derive(input, error);
     if (!table) return NULL;
     struct scope scope = table_scope(table, input, parameters, error);
+    table->is_ordered = true;
     struct grouping grouping = {.input = input, .frames_of = frames_of};
     struct buffer columns = {0};
     bool made = parse_keys(&scope, keys, &grouping, &columns);

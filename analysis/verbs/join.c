@@ -27,10 +27,10 @@ struct joiner {
     struct run *left;
     size_t *places; /* for each of the source's columns, where its side has it */
     struct keys keys;
-    size_t *firsts;        /* by key, and one more: where its rows begin in run->rows */
-    int64_t *latest;       /* for overlap: a tree over the rows, of the latest finish below each node */
+    size_t *firsts;  /* by key, and one more: where its rows begin in run->rows */
+    int64_t *latest; /* for overlap: a tree over the rows, of the latest finish below each node */
     size_t leaves;
-    _Atomic bool *is_met;  /* for a full join, by key: whether the left has it */
+    _Atomic bool *is_met; /* for a full join, by key: whether the left has it */
 };
 
 struct pairs {
@@ -58,10 +58,11 @@ static const int64_t *fetch_pairs(struct worker *worker, size_t column, int64_t 
     const struct joiner *joiner = worker->run->state;
     bool is_left = column < joiner->joining->left.count;
     const uint32_t *rows = is_left ? pairs->left_rows : pairs->right_rows;
-    const int64_t *words = !is_left       ? store_column(&worker->run->rows, joiner->places[column])
+    const int64_t *words = !is_left      ? store_column(&worker->run->rows, joiner->places[column])
                            : pairs->left ? pairs->left[joiner->places[column]]
                                          : NULL;
-    for (size_t i = 0; i < worker->raw_count; i++) room[i] = words && rows[i] != NO_ROW ? words[rows[i]] : NIL;
+    for (size_t i = 0; i < worker->raw_count; i++)
+        room[i] = words && rows[i] != NO_ROW ? words[rows[i]] : NIL;
     return room;
 }
 
@@ -89,21 +90,28 @@ struct search {
 };
 
 /* Pairs the left row with each wanted row below a node that finishes after it starts. */
-static bool descend(const struct search *search, const int64_t *latest, size_t node, size_t first, size_t width) {
-    if (latest[node] <= search->start || first >= search->end || first + width <= search->first) return true;
+static bool descend(const struct search *search, const int64_t *latest, size_t node, size_t first,
+                    size_t width) {
+    if (latest[node] <= search->start || first >= search->end || first + width <= search->first)
+        return true;
     if (width == 1) return add_pair(search->worker, search->left, first);
-    return descend(search, latest, 2 * node, first, width / 2) && descend(search, latest, 2 * node + 1, first + width / 2, width / 2);
+    return descend(search, latest, 2 * node, first, width / 2) &&
+           descend(search, latest, 2 * node + 1, first + width / 2, width / 2);
 }
 
-static bool match_row(struct worker *worker, const int64_t *const *times, size_t row, uint32_t key) {
+static bool match_row(struct worker *worker, const int64_t *const *times, size_t row,
+                      uint32_t key) {
     const struct joiner *joiner = worker->run->state;
     const struct joining *joining = joiner->joining;
-    size_t first = key == NO_KEY ? 0 : joiner->firsts[key], end = key == NO_KEY ? 0 : joiner->firsts[key + 1];
-    const int64_t *starts = joining->time_count ? store_column(&worker->run->rows, joining->key_count) : NULL;
+    size_t first = key == NO_KEY ? 0 : joiner->firsts[key],
+           end = key == NO_KEY ? 0 : joiner->firsts[key + 1];
+    const int64_t *starts =
+        joining->time_count ? store_column(&worker->run->rows, joining->key_count) : NULL;
     if (starts && joining->kind == JOIN_OVERLAP) {
         int64_t reach = reach_of(times[0][row], times[1][row]);
         if (reach == NIL) return true;
-        struct search search = {worker, row, first, first_after(starts, first, end, reach - 1), times[0][row]};
+        struct search search = {worker, row, first, first_after(starts, first, end, reach - 1),
+                                times[0][row]};
         return descend(&search, joiner->latest, 1, 0, joiner->leaves);
     }
     if (starts) {
@@ -115,34 +123,40 @@ static bool match_row(struct worker *worker, const int64_t *const *times, size_t
     return first < end || joining->kind == JOIN_INNER || add_pair(worker, row, NO_ROW);
 }
 
-static bool probe(void *context, struct worker *inner, const int64_t *const *columns, size_t count) {
+static bool probe(void *context, struct worker *inner, const int64_t *const *columns,
+                  size_t count) {
     struct worker *worker = context;
     const struct joiner *joiner = worker->run->state;
     ((struct pairs *)worker->local)->left = columns;
     uint32_t keys[BATCH_ROWS];
     pairing_find(&joiner->keys, columns, count, keys);
     bool done = true;
-    for (size_t row = 0; done && row < count; row++) done = match_row(worker, columns + joiner->joining->key_count, row, keys[row]);
+    for (size_t row = 0; done && row < count; row++)
+        done = match_row(worker, columns + joiner->joining->key_count, row, keys[row]);
     return (done && flush(worker)) || FAIL(&inner->error, "%s", worker->error.message);
 }
 
 static bool produce_pairs(struct worker *worker, size_t morsel) {
     const struct joiner *joiner = worker->run->state;
-    if (morsel < joiner->left->morsel_count) return run_morsel(joiner->left, worker->index, morsel, probe, worker, &worker->error);
+    if (morsel < joiner->left->morsel_count)
+        return run_morsel(joiner->left, worker->index, morsel, probe, worker, &worker->error);
     ((struct pairs *)worker->local)->left = NULL;
     for (size_t key = 0; key < joiner->keys.tuples.rows; key++)
-        for (size_t row = joiner->firsts[key]; !joiner->is_met[key] && row < joiner->firsts[key + 1]; row++)
+        for (size_t row = joiner->firsts[key];
+             !joiner->is_met[key] && row < joiner->firsts[key + 1]; row++)
             if (!add_pair(worker, NO_ROW, row)) return false;
     return flush(worker);
 }
 
-static bool note_met(void *context, struct worker *worker, const int64_t *const *columns, size_t count) {
+static bool note_met(void *context, struct worker *worker, const int64_t *const *columns,
+                     size_t count) {
     (void)worker;
     struct joiner *joiner = context;
     uint32_t keys[BATCH_ROWS];
     pairing_find(&joiner->keys, columns, count, keys);
     for (size_t row = 0; row < count; row++)
-        if (keys[row] != NO_KEY) atomic_store_explicit(&joiner->is_met[keys[row]], true, memory_order_relaxed);
+        if (keys[row] != NO_KEY)
+            atomic_store_explicit(&joiner->is_met[keys[row]], true, memory_order_relaxed);
     return true;
 }
 
@@ -153,8 +167,11 @@ static bool plant_tree(struct run *run, struct joiner *joiner) {
     int64_t *latest = joiner->latest = arena_take(&run->arena, 2 * joiner->leaves * sizeof *latest);
     for (size_t row = 0; latest && row < joiner->leaves; row++)
         latest[joiner->leaves + row] =
-            row < rows->rows ? reach_of(store_column(rows, times)[row], store_column(rows, times + 1)[row]) : NIL;
-    for (size_t node = joiner->leaves; latest && --node;) latest[node] = max_int(latest[2 * node], latest[2 * node + 1]);
+            row < rows->rows
+                ? reach_of(store_column(rows, times)[row], store_column(rows, times + 1)[row])
+                : NIL;
+    for (size_t node = joiner->leaves; latest && --node;)
+        latest[node] = max_int(latest[2 * node], latest[2 * node + 1]);
     return latest != NULL;
 }
 
@@ -164,16 +181,20 @@ static bool index_right(struct run *run, struct joiner *joiner) {
     const struct joining *joining = joiner->joining;
     struct store *rows = &run->rows;
     struct order_by by_start = {joining->key_count, TYPE_INTEGER, false};
-    uint32_t *numbers = keys_open(&joiner->keys, joining->key_count) ? keys_add_store(&joiner->keys, rows) : NULL;
+    uint32_t *numbers =
+        keys_open(&joiner->keys, joining->key_count) ? keys_add_store(&joiner->keys, rows) : NULL;
     uint32_t *in_time = order_rows(rows, &by_start, joining->time_count > 0);
     uint32_t *order = memory_resize(NULL, rows->rows * sizeof *order);
     size_t key_count = joiner->keys.tuples.rows, count = rows->rows;
     size_t *firsts = joiner->firsts = arena_take(&run->arena, (key_count + 2) * sizeof *firsts);
     bool done = numbers && in_time && order && firsts;
-    while (done && count && joining->time_count && store_column(rows, by_start.column)[in_time[count - 1]] == NIL) count--;
+    while (done && count && joining->time_count &&
+           store_column(rows, by_start.column)[in_time[count - 1]] == NIL)
+        count--;
     for (size_t i = 0; done && i < count; i++) firsts[numbers[in_time[i]] + 2]++;
     for (size_t key = 0; done && key < key_count; key++) firsts[key + 2] += firsts[key + 1];
-    for (size_t i = 0; done && i < count; i++) order[firsts[numbers[in_time[i]] + 1]++] = in_time[i];
+    for (size_t i = 0; done && i < count; i++)
+        order[firsts[numbers[in_time[i]] + 1]++] = in_time[i];
     done = done && store_reorder(rows, order, count);
     memory_free(numbers);
     memory_free(in_time);
@@ -182,11 +203,14 @@ static bool index_right(struct run *run, struct joiner *joiner) {
 }
 
 /* Lists the side's keys, times and needed columns. The source's start at `first_column`. */
-static size_t choose_outputs(struct run *run, const struct side *side, size_t first_column, const struct expr **outputs) {
+static size_t choose_outputs(struct run *run, const struct side *side, size_t first_column,
+                             const struct expr **outputs) {
     struct joiner *joiner = run->state;
     size_t count = 0;
     for (size_t i = 0; i < side->count; i++) {
-        if (i >= joiner->joining->key_count + joiner->joining->time_count && !run->needed[first_column + i]) continue;
+        if (i >= joiner->joining->key_count + joiner->joining->time_count &&
+            !run->needed[first_column + i])
+            continue;
         joiner->places[first_column + i] = count;
         outputs[count++] = side->exprs[i];
     }
@@ -196,16 +220,23 @@ static size_t choose_outputs(struct run *run, const struct side *side, size_t fi
 static bool open_pairs(struct run *run, struct error *error) {
     const struct joining *joining = run->source->detail;
     struct joiner *joiner = run->state = memory_zeroed(1, sizeof *joiner);
-    const struct expr **outputs = arena_take(&run->arena, run->source->width * sizeof(struct expr *));
-    if (!joiner || !outputs || !(joiner->places = arena_take(&run->arena, run->source->width * sizeof(size_t))))
+    const struct expr **outputs =
+        arena_take(&run->arena, run->source->width * sizeof(struct expr *));
+    if (!joiner || !outputs ||
+        !(joiner->places = arena_take(&run->arena, run->source->width * sizeof(size_t))))
         return FAIL_MEMORY(error);
     joiner->joining = joining;
     size_t count = choose_outputs(run, &joining->right, joining->left.count, outputs);
-    if (!stream_collect(joining->right.table, outputs, count, SIZE_MAX, &run->rows, error)) return false;
-    if (!index_right(run, joiner) || !(joiner->is_met = arena_take(&run->arena, joiner->keys.tuples.rows))) return FAIL_MEMORY(error);
+    if (!stream_collect(joining->right.table, outputs, count, SIZE_MAX, &run->rows, error))
+        return false;
+    if (!index_right(run, joiner) ||
+        !(joiner->is_met = arena_take(&run->arena, joiner->keys.tuples.rows)))
+        return FAIL_MEMORY(error);
     count = choose_outputs(run, &joining->left, 0, outputs);
     /* A pass over the keys alone finds what is never met, so that morsels need no order. */
-    if (joining->kind == JOIN_FULL && !run_all(joining->left.table, outputs, joining->key_count, note_met, joiner, error)) return false;
+    if (joining->kind == JOIN_FULL &&
+        !run_all(joining->left.table, outputs, joining->key_count, note_met, joiner, error))
+        return false;
     if (!(joiner->left = run_open(joining->left.table, outputs, count, error))) return false;
     run->morsel_count = joiner->left->morsel_count + (joining->kind == JOIN_FULL);
     run->is_serial |= joiner->left->is_serial;
@@ -222,24 +253,31 @@ static void close_pairs(struct run *run) {
 
 static const char *const verb_names[] = {"join", "join", "join", "overlap", "asof"};
 
-static bool make_side(struct builder *builder, const struct joining *joining, const struct table *table,
-                      const struct expr *const *keys, struct side *side) {
+static bool make_side(struct builder *builder, const struct joining *joining,
+                      const struct table *table, const struct expr *const *keys,
+                      struct side *side) {
     static const char *const times[] = {"start", "finish"};
-    *side = (struct side){table, NULL, joining->key_count + joining->time_count + table->column_count};
-    const struct expr **next = side->exprs = arena_take(builder->arena, side->count * sizeof(struct expr *));
+    *side =
+        (struct side){table, NULL, joining->key_count + joining->time_count + table->column_count};
+    const struct expr **next = side->exprs =
+        arena_take(builder->arena, side->count * sizeof(struct expr *));
     if (!next) return FAIL_MEMORY(builder->error);
     for (size_t i = 0; i < joining->key_count; i++) *next++ = keys[i];
     for (size_t i = 0; i < joining->time_count; i++)
-        if (!(*next++ = table_column(table, times[i], TYPE_INTEGER, verb_names[joining->kind], builder->error))) return false;
+        if (!(*next++ = table_column(table, times[i], TYPE_INTEGER, verb_names[joining->kind],
+                                     builder->error)))
+            return false;
     for (size_t i = 0; i < table->column_count; i++) *next++ = table->columns[i].expr;
     return true;
 }
 
-static const struct expr *of_left(struct builder *builder, const struct joining *joining, size_t at) {
+static const struct expr *of_left(struct builder *builder, const struct joining *joining,
+                                  size_t at) {
     return expr_column_like(builder, at, joining->left.exprs[at]);
 }
 
-static const struct expr *of_right(struct builder *builder, const struct joining *joining, size_t at) {
+static const struct expr *of_right(struct builder *builder, const struct joining *joining,
+                                   size_t at) {
     return expr_column_like(builder, joining->left.count + at, joining->right.exprs[at]);
 }
 
@@ -249,23 +287,33 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
     return false;
 }
 
-static bool add_right_columns(struct table *table, const struct joining *joining, const struct pairing *pairing, struct error *error) {
+static bool add_right_columns(struct table *table, const struct joining *joining,
+                              const struct pairing *pairing, struct error *error) {
     static const char *const clipped[] = {"start", "finish", "duration"};
     struct builder builder = table_builder(table, error);
     const struct table *right = joining->right.table;
     for (size_t i = 0; i < right->column_count; i++) {
         const char *name = right->columns[i].name;
         if (is_among(name, pairing->right_names, pairing->count)) continue;
-        bool is_taken = table_find_column(table, name) || (joining->kind == JOIN_OVERLAP && is_among(name, clipped, COUNT_OF(clipped)));
+        bool is_taken =
+            table_find_column(table, name) ||
+            (joining->kind == JOIN_OVERLAP && is_among(name, clipped, COUNT_OF(clipped)));
         if (is_taken && joining->time_count) {
             int64_t other = string_format("other_%s", name);
             if (other == NIL) return FAIL_MEMORY(error);
             name = string_text(other).bytes;
         }
-        if (table_find_column(table, name) || (name != right->columns[i].name && table_find_column(right, name)))
-            return FAIL(error, "both tables have a column '%s': rename it or leave it out first, as in :select(\"%s%smine = %s\")",
-                        name, pairing->count ? pairing->right_names[0] : "", pairing->count ? ", " : "", name);
-        if (!table_put_column(table, name, of_right(&builder, joining, joining->key_count + joining->time_count + i), error)) return false;
+        if (table_find_column(table, name) ||
+            (name != right->columns[i].name && table_find_column(right, name)))
+            return FAIL(
+                error,
+                "both tables have a column '%s': rename it or leave it out first, as in :select(\"%s%smine = %s\")",
+                name, pairing->count ? pairing->right_names[0] : "", pairing->count ? ", " : "",
+                name);
+        if (!table_put_column(
+                table, name,
+                of_right(&builder, joining, joining->key_count + joining->time_count + i), error))
+            return false;
     }
     return true;
 }
@@ -274,31 +322,48 @@ static bool clip(struct table *table, const struct joining *joining, struct erro
     struct builder builder = table_builder(table, error);
     const struct expr *ends[2];
     for (size_t i = 0; i < 2; i++) {
-        const struct expr *both[] = {of_left(&builder, joining, joining->key_count + i), of_right(&builder, joining, joining->key_count + i)};
+        const struct expr *both[] = {of_left(&builder, joining, joining->key_count + i),
+                                     of_right(&builder, joining, joining->key_count + i)};
         ends[i] = expr_call(&builder, span_of(i ? "least" : "greatest"), both, 2);
     }
-    return table_put_column(table, "start", ends[0], error) && table_put_column(table, "finish", ends[1], error) &&
+    return table_put_column(table, "start", ends[0], error) &&
+           table_put_column(table, "finish", ends[1], error) &&
            table_put_column(table, "duration", expr_binary(&builder, "-", ends[1], ends[0]), error);
 }
 
-struct table *verb_join(struct table *input, struct table *other, struct span keys, enum join_kind kind, struct error *error) {
-    static const struct source_class class = {.open = open_pairs, .produce = produce_pairs, .fetch = fetch_pairs,
-                                              .local_size = sizeof(struct pairs), .close = close_pairs};
+struct table *verb_join(struct table *input, struct table *other, struct span keys,
+                        enum join_kind kind, struct error *error) {
+    static const struct source_class class = {.open = open_pairs,
+                                              .produce = produce_pairs,
+                                              .fetch = fetch_pairs,
+                                              .local_size = sizeof(struct pairs),
+                                              .close = close_pairs};
     struct table *table = table_derive(input, error);
     if (!table) return NULL;
     struct builder builder = table_builder(table, error);
     struct pairing pairing;
-    if (!table_use(table, other, error) || !pairing_parse(&builder, keys, input, other, &pairing)) return table_finish(table, false);
-    struct joining joining = {kind, pairing.count, kind == JOIN_OVERLAP ? 2 : kind == JOIN_ASOF, {0}, {0}};
-    bool made = (pairing.count || joining.time_count || FAIL(error, "give the columns to match, as in \"name\" or \"number = frame\"")) &&
+    if (!table_use(table, other, error) || !pairing_parse(&builder, keys, input, other, &pairing))
+        return table_finish(table, false);
+    struct joining joining = {
+        kind, pairing.count, kind == JOIN_OVERLAP ? 2 : kind == JOIN_ASOF, {0}, {0}};
+    bool made = (pairing.count || joining.time_count ||
+                 FAIL(error, "give the columns to match, as in \"name\" or \"number = frame\"")) &&
                 make_side(&builder, &joining, input, pairing.left, &joining.left) &&
-                (make_side(&builder, &joining, other, pairing.right, &joining.right) || FAIL(error, "in the other table: %s", error->message)) &&
-                table_set_source(table, &class, joining.left.count + joining.right.count, &joining, sizeof joining, error);
+                (make_side(&builder, &joining, other, pairing.right, &joining.right) ||
+                 FAIL(error, "in the other table: %s", error->message)) &&
+                table_set_source(table, &class, joining.left.count + joining.right.count, &joining,
+                                 sizeof joining, error);
     for (size_t i = 0; made && i < input->column_count; i++)
-        made = table_put_column(table, input->columns[i].name, of_left(&builder, &joining, joining.key_count + joining.time_count + i), error);
+        made = table_put_column(
+            table, input->columns[i].name,
+            of_left(&builder, &joining, joining.key_count + joining.time_count + i), error);
     /* A row that only the right has still shows its keys. */
     for (size_t i = 0; made && kind == JOIN_FULL && i < pairing.count; i++)
-        made = table_put_column(table, pairing.left_names[i], expr_coalesce(&builder, of_left(&builder, &joining, i), of_right(&builder, &joining, i)), error);
+        made = table_put_column(table, pairing.left_names[i],
+                                expr_coalesce(&builder, of_left(&builder, &joining, i),
+                                              of_right(&builder, &joining, i)),
+                                error);
     table->is_ordered = input->is_ordered && kind != JOIN_FULL;
-    return table_finish(table, made && add_right_columns(table, &joining, &pairing, error) && (kind != JOIN_OVERLAP || clip(table, &joining, error)));
+    return table_finish(table, made && add_right_columns(table, &joining, &pairing, error) &&
+                                   (kind != JOIN_OVERLAP || clip(table, &joining, error)));
 }

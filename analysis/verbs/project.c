@@ -7,17 +7,23 @@ static struct table *project(struct table *input, struct span text, bool keeps_o
     struct table *table = table_derive(input, error);
     if (!table) return NULL;
     struct scope scope = table_scope(table, input, parameters, error);
+    scope.allows_sequences = input->is_ordered;
     struct buffer items = {0};
+    bool is_sequential = false;
     bool made = parse_list(&scope, text, LIST_OF_COLUMNS, &items) &&
                 parameters_are_used(parameters, error) &&
                 (items.size || FAIL(error, "no column is given"));
     BUFFER_EACH(&items, struct column, item) {
+        is_sequential |= item->expr->is_sequential;
         if (keeps_others) made = made && table_put_column(table, item->name, item->expr, error);
     }
     made = made && (keeps_others || table_set_columns(table, BUFFER_ITEMS(&items, struct column),
                                                       BUFFER_COUNT(&items, struct column), error));
     buffer_free(&items);
-    return table_finish(table, made);
+    if (!made || !is_sequential) return table_finish(table, made);
+    struct table *behind_barrier = verb_concat(&table, 1, error);
+    table_release(table);
+    return behind_barrier;
 }
 
 struct table *verb_with(struct table *input, struct span columns, struct parameters *parameters,
@@ -41,6 +47,7 @@ struct table *table_of_data(struct store *rows, const struct data_column *column
     static const struct source_class class = STORED_CLASS(open_data);
     struct table *table = table_new(NULL, error);
     if (!table) return NULL;
+    table->is_ordered = true;
     table->rows = *rows;
     *rows = (struct store){0};
     const struct store *data = &table->rows;

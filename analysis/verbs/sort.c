@@ -88,6 +88,7 @@ static struct table *sort(struct table *input, struct span text, bool is_turned,
     struct table *table = table_derive(input, error);
     if (!table) return NULL;
     struct scope scope = table_scope(table, input, parameters, error);
+    table->is_ordered = true;
     struct buffer keys = {0};
     bool made =
         parse_list(&scope, text, LIST_OF_ORDERS, &keys) && parameters_are_used(parameters, error);

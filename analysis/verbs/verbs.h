@@ -16,6 +16,8 @@ struct table *verb_under(struct table *input, struct span name, struct error *er
 struct table *verb_between(struct table *input, struct value from, struct value to,
                            struct error *error);
 
+struct table *verb_alive(struct table *input, struct value moment, struct error *error);
+
 /* The column that `under` and `flame` take for a row's place in the call tree. */
 const struct expr *table_path_column(const struct table *table, const char *verb,
                                      struct error *error);
@@ -50,5 +52,20 @@ struct table *verb_limit(struct table *input, size_t count, struct error *error)
 /* during.c */
 struct table *verb_during(struct table *input, struct table *other, struct span keys,
                           struct error *error);
+struct table *verb_cover(struct table *input, struct table *other, struct span keys,
+                         struct error *error);
+
+/* join.c */
+enum join_kind { JOIN_INNER, JOIN_LEFT, JOIN_FULL, JOIN_OVERLAP, JOIN_ASOF };
+struct table *verb_join(struct table *input, struct table *other, struct span keys,
+                        enum join_kind kind, struct error *error);
+
+/* concat.c. There is at least one table. */
+struct table *verb_concat(struct table *const *tables, size_t count, struct error *error);
+
+/* callback.c: a column, or with a NULL name a filter. The callback is released with the table, or
+ * at once if this fails. */
+struct table *verb_callback(struct table *input, const char *column, enum type type,
+                            const char *unit, const struct callback *callback, struct error *error);
 
 #endif

@@ -161,10 +161,10 @@ static void report_signal(struct source *source, const struct signal_note *note)
         open_consumer(consumer, source, note->tid, note->ticks);
         writer_define_thread(source->writer, &consumer->thread);
     }
-    track_event(&consumer->track, STREAM_MESSAGES, source_site(source, ANONYMOUS_SITE), note->ticks,
-                (const struct event_value[]){{.number = SEVERITY_FATAL},
-                                             {.text = span_of("crash")},
-                                             {.text = span_of(text)}, {0}});
+    track_event(
+        &consumer->track, STREAM_MESSAGES, source_site(source, ANONYMOUS_SITE), note->ticks,
+        (const struct event_value[]){
+            {.number = SEVERITY_FATAL}, {.text = span_of("crash")}, {.text = span_of(text)}, {0}});
     if (consumer == &stranger) close_consumer(consumer, source);
     source->last_signal = note->number;
 }

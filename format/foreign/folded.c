@@ -1,13 +1,14 @@
 /* Folded stacks: "main;parse;read 12" a line. With two counts on every line it is a differential
  * file, whose samples are of the events "before" and "after". */
-#include "format/foreign/decimal.h"
+#include "format/foreign/numeral.h"
 #include "format/foreign/importer.h"
 
 #include <math.h>
 
 static bool is_comment(struct span line) {
-    return !line.length || (line.bytes[0] == '#' && (line.length == 1 || !memchr(line.bytes, ';', line.length) ||
-                                                     is_blank(line.bytes[1])));
+    return !line.length ||
+           (line.bytes[0] == '#' &&
+            (line.length == 1 || !memchr(line.bytes, ';', line.length) || is_blank(line.bytes[1])));
 }
 
 /* Takes a count off the end of the line, which must then still have a stack. */
@@ -15,7 +16,8 @@ static bool take_count(struct span *line, double *count) {
     size_t start = line->length;
     while (start && !is_blank(line->bytes[start - 1])) start--;
     struct span stack = trimmed((struct span){line->bytes, start});
-    if (!stack.length || !decimal_double((struct span){line->bytes + start, line->length - start}, count) ||
+    if (!stack.length ||
+        !numeral_double((struct span){line->bytes + start, line->length - start}, count) ||
         !isfinite(*count) || *count < 0)
         return false;
     *line = stack;
@@ -57,7 +59,9 @@ static size_t frame_length(struct span stack) {
         char letter = stack.bytes[length];
         brackets += letter == '[';
         brackets -= letter == ']' && brackets;
-        if (letter == ';' && !(brackets && length + 1 < stack.length && stack.bytes[length + 1] == ' ')) break;
+        if (letter == ';' &&
+            !(brackets && length + 1 < stack.length && stack.bytes[length + 1] == ' '))
+            break;
     }
     return length;
 }
@@ -66,7 +70,8 @@ static uint32_t define_stack(struct importer *importer, struct span text) {
     uint32_t stack = 0;
     while (text.length) {
         size_t length = frame_length(text);
-        if (length) stack = importer_stack(importer, stack, (struct span){text.bytes, length}, span_of(""));
+        if (length)
+            stack = importer_stack(importer, stack, (struct span){text.bytes, length}, span_of(""));
         length += length < text.length;
         text = (struct span){text.bytes + length, text.length - length};
     }
@@ -75,15 +80,19 @@ static uint32_t define_stack(struct importer *importer, struct span text) {
 
 static void add_sample(struct track *track, uint32_t stack, double weight, const char *event) {
     track_event(track, STREAM_SAMPLES, 0, 0,
-                (const struct event_value[]){{.number = stack}, {.number = (uint64_t)float_bits(weight)},
-                                             {.number = true}, {.text = span_of(event)}});
+                (const struct event_value[]){{.number = stack},
+                                             {.number = (uint64_t)float_bits(weight)},
+                                             {.number = true},
+                                             {.text = span_of(event)}});
 }
 
 static bool import(struct importer *importer) {
     bool is_differential;
-    if (!find_differential(importer, &is_differential) || !importer_start_clock(importer)) return false;
+    if (!find_differential(importer, &is_differential) || !importer_start_clock(importer))
+        return false;
     if (is_differential)
-        importer_note(importer, "every line has two counts, which are the events 'before' and 'after'");
+        importer_note(importer,
+                      "every line has two counts, which are the events 'before' and 'after'");
     struct track track;
     importer_open_track(importer, &track, 0);
     struct span line;

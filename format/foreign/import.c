@@ -16,8 +16,12 @@ static const char *const binary_formats[][2] = {
     {"tlZ\x04", "a Tracy capture, which proflua does not read"},
     {"PK\x03\x04", "a zip archive: unpack it first"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd: unpack it, or use gzip"},
-    {"\xfd" "7zXZ", "compressed with xz: unpack it, or use gzip"},
-    {"\x7f" "ELF", "a program: record it with `proflua record -o run.pcap -- PROGRAM`"},
+    {"\xfd"
+     "7zXZ",
+     "compressed with xz: unpack it, or use gzip"},
+    {"\x7f"
+     "ELF",
+     "a program: record it with `proflua record -o run.pcap -- PROGRAM`"},
 };
 
 static int write_to_file(void *context, const void *bytes, size_t size) {
@@ -26,9 +30,9 @@ static int write_to_file(void *context, const void *bytes, size_t size) {
 
 static bool finish(struct importer *importer, const struct foreign_format *format) {
     BUFFER_EACH(&importer->skipped, struct skipped, skipped) {
-        importer_note(importer, "skipped %" PRIu64 " %s%s %s, %s %s %" PRIu64, skipped->count, format->item,
-                      skipped->count == 1 ? "" : "s", skipped->what, skipped->count == 1 ? "at" : "the first at",
-                      format->place, skipped->first);
+        importer_note(importer, "skipped %" PRIu64 " %s%s %s, %s %s %" PRIu64, skipped->count,
+                      format->item, skipped->count == 1 ? "" : "s", skipped->what,
+                      skipped->count == 1 ? "at" : "the first at", format->place, skipped->first);
     }
     struct writer *writer = &importer->writer;
     if (importer->skipped.failed || importer->notes.failed) writer_no_memory(writer);
@@ -37,13 +41,15 @@ static bool finish(struct importer *importer, const struct foreign_format *forma
     writer_define_text(writer, IMPORT_NOTES_KEY, buffer_span(&importer->notes));
     writer_close(writer, wrapping_subtract(importer->latest, importer->earliest));
     return !writer->failure ||
-           FAIL(importer->error, "can't write a temporary file (TMPDIR says where): %s", strerror(writer->failure));
+           FAIL(importer->error, "can't write a temporary file (TMPDIR says where): %s",
+                strerror(writer->failure));
 }
 
 static int import(struct window *window, const struct foreign_format *format, struct error *error) {
     int file = input_temporary(error);
     if (file < 0) return -1;
-    struct importer importer = {.window = window, .error = error, .earliest = INT64_MAX, .latest = INT64_MIN};
+    struct importer importer = {
+        .window = window, .error = error, .earliest = INT64_MAX, .latest = INT64_MIN};
     /* From the content, so that one file is one run however often it is imported. */
     struct file_header header = {0};
     uint64_t run_id[2] = {hash_bytes(window->at, (size_t)(window->end - window->at)),
@@ -64,31 +70,43 @@ static int import(struct window *window, const struct foreign_format *format, st
 }
 
 /* Sets `format`, to NULL if the file isn't text. */
-static bool recognise(struct window *window, const struct foreign_format **format, struct error *error) {
+static bool recognise(struct window *window, const struct foreign_format **format,
+                      struct error *error) {
     struct span start = {window->at, (size_t)(window->end - window->at)};
     *format = NULL;
     for (size_t i = 0; i < COUNT_OF(binary_formats); i++)
-        if (span_is((struct span){start.bytes, min_size(start.length, strlen(binary_formats[i][0]))}, binary_formats[i][0]))
+        if (span_is(
+                (struct span){start.bytes, min_size(start.length, strlen(binary_formats[i][0]))},
+                binary_formats[i][0]))
             return FAIL(error, "%s: this is %s", window->name, binary_formats[i][1]);
-    if (!start.length || memchr(start.bytes, 0, min_size(start.length, 64)) || *start.bytes == FILE_MAGIC[0]) return true;
+    if (!start.length || memchr(start.bytes, 0, min_size(start.length, 64)) ||
+        *start.bytes == FILE_MAGIC[0])
+        return true;
     for (size_t best = 0; !*format;) {
         for (size_t i = 0; i < COUNT_OF(formats); i++) {
-            size_t score = formats[i]->resemblance((struct span){window->at, (size_t)(window->end - window->at)});
+            size_t score = formats[i]->resemblance(
+                (struct span){window->at, (size_t)(window->end - window->at)});
             if (score > best) *format = formats[i];
             best = score > best ? score : best;
         }
         /* The first line may be longer than what was read. */
-        if (*format || window->is_at_end || memchr(window->at, '\n', (size_t)(window->end - window->at))) break;
+        if (*format || window->is_at_end ||
+            memchr(window->at, '\n', (size_t)(window->end - window->at)))
+            break;
         if (!window_more(window, error)) return false;
     }
-    return *format || FAIL(error,
-                           "%s: line 1: not a proflua capture, trace-event JSON, folded stacks or `perf script` text",
-                           window->name);
+    return *format ||
+           FAIL(
+               error,
+               "%s: line 1: not a proflua capture, trace-event JSON, folded stacks or `perf script` text",
+               window->name);
 }
 
 int import_if_foreign(int file, const char *name, struct error *error) {
     char magic[sizeof FILE_MAGIC - 1];
-    if (pread(file, magic, sizeof magic, 0) == sizeof magic && !memcmp(magic, FILE_MAGIC, sizeof magic)) return file;
+    if (pread(file, magic, sizeof magic, 0) == sizeof magic &&
+        !memcmp(magic, FILE_MAGIC, sizeof magic))
+        return file;
     struct window window;
     const struct foreign_format *format = NULL;
     bool is_known = window_open(&window, file, name, error) && recognise(&window, &format, error);

@@ -21,19 +21,21 @@ void importer_close_track(struct track *track) {
     track_free(track);
 }
 
-uint32_t importer_site(struct importer *importer, unsigned stream, struct span name, struct span file,
-                       struct span channel) {
+uint32_t importer_site(struct importer *importer, unsigned stream, struct span name,
+                       struct span file, struct span channel) {
     uint64_t key = hash_more(hash_more(stream, name), channel);
     if (file.length) key = hash_more(key, file);
     uint32_t site = (uint32_t)map_get(&importer->sites, key);
     if (site) return site;
-    site = writer_define_site(&importer->writer, &(struct site_definition){
-                                                     .stream = stream, .name = name, .file = file, .channel = channel});
+    site = writer_define_site(
+        &importer->writer, &(struct site_definition){
+                               .stream = stream, .name = name, .file = file, .channel = channel});
     if (!map_put(&importer->sites, key, site)) writer_no_memory(&importer->writer);
     return site;
 }
 
-uint32_t importer_stack(struct importer *importer, uint32_t parent, struct span name, struct span file) {
+uint32_t importer_stack(struct importer *importer, uint32_t parent, struct span name,
+                        struct span file) {
     uint32_t site = importer_site(importer, STREAM_STACKS, name, file, span_of(""));
     uint64_t key = (uint64_t)parent << 32 | site;
     uint32_t stack = (uint32_t)map_get(&importer->stacks, key);
@@ -64,7 +66,8 @@ void importer_note(struct importer *importer, const char *format, ...) {
 
 struct span take_line(struct span *text) {
     struct span line = {text->bytes, 0};
-    while (line.length < text->length && line.bytes[line.length] != '\n' && line.bytes[line.length] != '\r')
+    while (line.length < text->length && line.bytes[line.length] != '\n' &&
+           line.bytes[line.length] != '\r')
         line.length++;
     size_t taken = line.length;
     taken += taken < text->length && line.bytes[taken] == '\r';

@@ -38,9 +38,10 @@ void importer_open_track(struct importer *importer, struct track *track, uint32_
 void importer_close_track(struct track *track);
 
 /* These define a thing when it is new. Running out of memory shows in the writer. */
-uint32_t importer_site(struct importer *importer, unsigned stream, struct span name, struct span file,
-                       struct span channel);
-uint32_t importer_stack(struct importer *importer, uint32_t parent, struct span name, struct span file);
+uint32_t importer_site(struct importer *importer, unsigned stream, struct span name,
+                       struct span file, struct span channel);
+uint32_t importer_stack(struct importer *importer, uint32_t parent, struct span name,
+                        struct span file);
 
 /* `what` is a constant, such as "without a time". */
 void importer_skip(struct importer *importer, const char *what, uint64_t place);

@@ -1,7 +1,7 @@
 /* Scans JSON. Most of a trace is strings, so they are crossed eight bytes at a time. */
 #include "format/foreign/json.h"
 
-#include "format/foreign/decimal.h"
+#include "format/foreign/numeral.h"
 #include "format/utf8.h"
 
 #define EVERY_BYTE UINT64_C(0x0101010101010101)
@@ -42,7 +42,8 @@ static bool take_word(struct json *json) {
     const char *start = json->at, *at = start;
     while (at < json->end && is_in_word(*at)) at++;
     struct span word = {start, (size_t)(at - start)};
-    bool is_known = word.length && (unsigned char)(start[*start == '-' && word.length > 1] - '0') < 10;
+    bool is_known =
+        word.length && (unsigned char)(start[*start == '-' && word.length > 1] - '0') < 10;
     for (size_t i = 0; !is_known && i < COUNT_OF(words); i++) is_known = span_is(word, words[i]);
     if (is_known || at == json->end) json->at = at;
     return is_known || json_fail(json, "a value should be here");
@@ -70,7 +71,8 @@ bool json_member(struct json *json, bool is_first, struct span *key) {
 
 static bool next_item(struct json *json, bool is_first) {
     char next = json_peek(json);
-    if (!is_first && next != ',' && next != ']') return json_fail(json, "',' or ']' should be here");
+    if (!is_first && next != ',' && next != ']')
+        return json_fail(json, "',' or ']' should be here");
     json->at++;
     if (next != ']' && json_peek(json) != ']') return true;
     json->at += next != ']';
@@ -83,7 +85,8 @@ static bool take_value(struct json *json, unsigned depth) {
     if (first != '{' && first != '[') return take_word(json);
     if (depth == MAX_JSON_DEPTH) return json_fail(json, "values nest more than 256 deep");
     struct span key;
-    for (bool is_first = true; first == '{' ? json_member(json, is_first, &key) : next_item(json, is_first);
+    for (bool is_first = true;
+         first == '{' ? json_member(json, is_first, &key) : next_item(json, is_first);
          is_first = false)
         if (!take_value(json, depth + 1)) return false;
     return !json->problem;
@@ -101,7 +104,8 @@ bool json_value(struct json *json, struct span *raw) {
 static int32_t read_unit(const char *at, const char *end) {
     if (end - at < 6 || at[0] != '\\' || at[1] != 'u') return -1;
     int32_t unit = 0;
-    for (int i = 2; i < 6 && unit >= 0; i++) unit = hex_digit(at[i]) < 0 ? -1 : unit * 16 + hex_digit(at[i]);
+    for (int i = 2; i < 6 && unit >= 0; i++)
+        unit = hex_digit(at[i]) < 0 ? -1 : unit * 16 + hex_digit(at[i]);
     return unit;
 }
 
@@ -112,7 +116,7 @@ static const char *unescape(const char *at, const char *end, struct buffer *out)
     if (unit >= 0) {
         int32_t low = unit >> 10 == 0xd800 >> 10 ? read_unit(at + 6, end) : -1;
         bool is_pair = low >= 0 && low >> 10 == 0xdc00 >> 10;
-        utf8_append(out, (uint32_t)(is_pair               ? 0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff)
+        utf8_append(out, (uint32_t)(is_pair ? 0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff)
                                     : unit >> 11 == 0xd800 >> 11 ? 0xfffd
                                                                  : unit));
         return at + (is_pair ? 12 : 6);
@@ -138,7 +142,8 @@ struct span json_text(struct span raw, struct buffer *scratch) {
 static bool key_is(struct span written, struct span key) {
     if (!memchr(written.bytes, '\\', written.length)) return span_equal(written, key);
     struct buffer scratch = {0};
-    bool is_same = span_equal(json_text((struct span){written.bytes - 1, written.length + 2}, &scratch), key);
+    bool is_same =
+        span_equal(json_text((struct span){written.bytes - 1, written.length + 2}, &scratch), key);
     buffer_free(&scratch);
     return is_same;
 }
@@ -148,12 +153,13 @@ struct span json_find(struct span raw, struct span key) {
     if (!raw.length) return found;
     struct json json = json_over(raw);
     int64_t place = 0;
-    if (json_peek(&json) == '[' && decimal_integer(key, &place)) {
+    if (json_peek(&json) == '[' && numeral_integer(key, &place)) {
         for (int64_t i = 1; next_item(&json, i == 1) && json_value(&json, &value); i++)
             if (i == place) return value;
         return found;
     }
-    for (bool is_first = true; json_member(&json, is_first, &name) && json_value(&json, &value); is_first = false)
+    for (bool is_first = true; json_member(&json, is_first, &name) && json_value(&json, &value);
+         is_first = false)
         if (key_is(name, key)) found = value;
     return found;
 }

@@ -3,11 +3,10 @@
  *     COMMAND [PID/]TID [[CPU]] [TIME:] [PERIOD] [EVENT:] [a frame, or a tracepoint's fields]
  *
  * and then its frames, innermost first, each "ADDRESS SYMBOL (MODULE)" on an indented line. */
-#include "format/foreign/decimal.h"
+#include "format/foreign/numeral.h"
 #include "format/foreign/importer.h"
 #include "format/foreign/sorter.h"
 #include "format/utf8.h"
-
 
 struct header {
     struct span command, event, rest;
@@ -35,9 +34,10 @@ static bool parse_ids(struct span word, struct header *header) {
     const char *slash = word.length ? memchr(word.bytes, '/', word.length) : NULL;
     size_t length = slash ? (size_t)(slash - word.bytes) : word.length;
     header->pid = 0;
-    return slash ? decimal_integer((struct span){word.bytes, length}, &header->pid) &&
-                       decimal_integer((struct span){slash + 1, word.length - length - 1}, &header->tid)
-                 : decimal_integer(word, &header->tid);
+    return slash ? numeral_integer((struct span){word.bytes, length}, &header->pid) &&
+                       numeral_integer((struct span){slash + 1, word.length - length - 1},
+                                       &header->tid)
+                 : numeral_integer(word, &header->tid);
 }
 
 static bool is_hexadecimal(struct span word) {
@@ -52,20 +52,23 @@ static bool parse_fields(struct span text, struct header *header) {
     int64_t number;
     int128 ns = 0;
     if (word.length > 2 && word.bytes[0] == '[' && ends_with(word, ']') &&
-        decimal_integer((struct span){word.bytes + 1, word.length - 2}, &number))
+        numeral_integer((struct span){word.bytes + 1, word.length - 2}, &number))
         before = text, word = take_word(&text);
     header->has_time = ends_with(word, ':') && memchr(word.bytes, '.', word.length) &&
-                       decimal_scaled(shortened(word), 9, &ns) && ns >= 0 && ns < INT64_MAX / 2;
+                       numeral_scaled(shortened(word), 9, &ns) && ns >= 0 && ns < INT64_MAX / 2;
     if (header->has_time) before = text, word = take_word(&text);
     header->ticks = header->has_time ? (int64_t)ns : 0;
 
     struct span after = text, next = take_word(&after);
     bool is_event_next = ends_with(next, ':') && (unsigned char)(next.bytes[0] - '0') >= 10;
-    /* Without a time, a number here might as well be the thread's id after a command that ends in one. */
-    header->has_period = decimal_integer(word, &header->period) && header->period >= 0 &&
-                         (is_event_next || (header->has_time && (!next.length || is_hexadecimal(next))));
+    /* Without a time, a number here might as well be the thread's id after a command that ends in
+     * one. */
+    header->has_period =
+        numeral_integer(word, &header->period) && header->period >= 0 &&
+        (is_event_next || (header->has_time && (!next.length || is_hexadecimal(next))));
     if (header->has_period) before = text, word = take_word(&text);
-    bool has_event = ends_with(word, ':') && word.length > 1 && (unsigned char)(word.bytes[0] - '0') >= 10;
+    bool has_event =
+        ends_with(word, ':') && word.length > 1 && (unsigned char)(word.bytes[0] - '0') >= 10;
     header->event = has_event ? shortened(word) : span_of("");
     header->rest = trimmed(has_event ? text : before);
     return header->has_time || has_event;
@@ -93,23 +96,25 @@ static bool parse_frame(struct span text, struct frame *frame) {
     struct span *symbol = &frame->symbol;
     size_t open = symbol->length, depth = 0;
     if (ends_with(*symbol, ')')) do {
-        open--;
-        depth += symbol->bytes[open] == ')';
-        depth -= symbol->bytes[open] == '(';
-    } while (open && depth);
+            open--;
+            depth += symbol->bytes[open] == ')';
+            depth -= symbol->bytes[open] == '(';
+        } while (open && depth);
     if (open < symbol->length && !depth && (!open || is_blank(symbol->bytes[open - 1]))) {
         frame->module = (struct span){symbol->bytes + open + 1, symbol->length - open - 2};
         *symbol = trimmed((struct span){symbol->bytes, open});
     }
     size_t end = symbol->length;
     while (end && hex_digit(symbol->bytes[end - 1]) >= 0) end--;
-    if (end >= 3 && end < symbol->length && !memcmp(symbol->bytes + end - 3, "+0x", 3)) symbol->length = end - 3;
+    if (end >= 3 && end < symbol->length && !memcmp(symbol->bytes + end - 3, "+0x", 3))
+        symbol->length = end - 3;
     return true;
 }
 
 static bool is_frame_line(struct span line, struct frame *frame) {
     struct header header;
-    /* Without call graphs, headers are indented, and a command such as "dd" looks like an address. */
+    /* Without call graphs, headers are indented, and a command such as "dd" looks like an address.
+     */
     return line.length && is_blank(line.bytes[0]) && parse_frame(line, frame) &&
            (line.bytes[0] == '\t' || !parse_header(line, &header) || !header.has_time);
 }
@@ -121,7 +126,9 @@ static size_t resemblance(struct span start) {
         struct header header;
         struct frame frame;
         if (!line.length || line.bytes[0] == '#') continue;
-        ++*(is_frame_line(line, &frame) ? &frames : parse_header(line, &header) ? &headers : &others);
+        ++*(is_frame_line(line, &frame)   ? &frames
+            : parse_header(line, &header) ? &headers
+                                          : &others);
     }
     return headers && 2 * (headers + frames) >= others ? headers + frames + 1 : 0;
 }
@@ -149,22 +156,32 @@ struct perf {
     uint64_t line;
     uint32_t thread;
     struct header header;
-    struct buffer event, text, lengths; /* `text` has each frame's symbol and module, and `lengths` theirs */
+    struct buffer event, text,
+        lengths; /* `text` has each frame's symbol and module, and `lengths` theirs */
 };
 
 /* A thread that changes its name, as after an exec, counts as another. */
 static uint32_t find_thread(struct perf *perf, const struct header *header) {
     struct writer *writer = &perf->importer->writer;
-    uint64_t key = hash_more(hash_word((uint64_t)header->pid) + (uint64_t)header->tid, header->command);
-    uint64_t number = map_get(&perf->thread_numbers, key), process = map_get(&perf->processes, (uint64_t)header->pid);
+    uint64_t key =
+        hash_more(hash_word((uint64_t)header->pid) + (uint64_t)header->tid, header->command);
+    uint64_t number = map_get(&perf->thread_numbers, key),
+             process = map_get(&perf->processes, (uint64_t)header->pid);
     if (number) return (uint32_t)number - 1;
-    if (!process && header->pid) process = writer_define_process(writer, header->pid, header->command, span_of(""), true);
-    struct perf_thread thread = {{writer_new_track(writer), (uint32_t)process, header->tid,
-                                  {NULL, header->command.length}, header->ticks, -1, 0},
+    if (!process && header->pid)
+        process = writer_define_process(writer, header->pid, header->command, span_of(""), true);
+    struct perf_thread thread = {{writer_new_track(writer),
+                                  (uint32_t)process,
+                                  header->tid,
+                                  {NULL, header->command.length},
+                                  header->ticks,
+                                  -1,
+                                  0},
                                  perf->names.size};
     number = BUFFER_COUNT(&perf->threads, struct perf_thread);
     if (!buffer_append(&perf->names, header->command.bytes, header->command.length) ||
-        !buffer_append(&perf->threads, &thread, sizeof thread) || !map_put(&perf->thread_numbers, key, number + 1) ||
+        !buffer_append(&perf->threads, &thread, sizeof thread) ||
+        !map_put(&perf->thread_numbers, key, number + 1) ||
         (process && !map_put(&perf->processes, (uint64_t)header->pid, process)))
         writer_no_memory(writer);
     return (uint32_t)number;
@@ -178,7 +195,8 @@ static void add_frame(struct perf *perf, struct frame frame) {
     } else {
         struct span module = frame.module.length ? frame.module : span_of("unknown");
         const char *slash = memrchr(module.bytes, '/', module.length);
-        if (slash) module = (struct span){slash + 1, module.length - (size_t)(slash + 1 - module.bytes)};
+        if (slash)
+            module = (struct span){slash + 1, module.length - (size_t)(slash + 1 - module.bytes)};
         bool is_bare = !ends_with(module, ']');
         buffer_append(&perf->text, "[", is_bare);
         buffer_append(&perf->text, module.bytes, module.length);
@@ -201,7 +219,8 @@ static bool end_record(struct perf *perf) {
         const size_t *lengths = BUFFER_LAST(&perf->lengths, size_t) + 1;
         perf->text.size -= lengths[0] + lengths[1];
         const char *symbol = perf->text.bytes + perf->text.size;
-        stack = importer_stack(importer, stack, (struct span){symbol, lengths[0]}, (struct span){symbol + lengths[0], lengths[1]});
+        stack = importer_stack(importer, stack, (struct span){symbol, lengths[0]},
+                               (struct span){symbol + lengths[0], lengths[1]});
     }
     if (!stack) {
         importer_skip(importer, "of a record without a stack", perf->line);
@@ -209,10 +228,12 @@ static bool end_record(struct perf *perf) {
     }
     const struct header *header = &perf->header;
     if (header->has_time) importer_see_time(importer, header->ticks);
-    struct sample *sample = sorter_add(&perf->samples, (struct sort_key){perf->thread, 0, header->ticks, 0, perf->line},
-                                       sizeof *sample + perf->event.size, importer->error);
+    struct sample *sample =
+        sorter_add(&perf->samples, (struct sort_key){perf->thread, 0, header->ticks, 0, perf->line},
+                   sizeof *sample + perf->event.size, importer->error);
     if (!sample) return false;
-    *sample = (struct sample){header->has_period ? (double)header->period : 1, stack, (uint32_t)perf->event.size, header->has_time};
+    *sample = (struct sample){header->has_period ? (double)header->period : 1, stack,
+                              (uint32_t)perf->event.size, header->has_time};
     memcpy(sample->event, buffer_span(&perf->event).bytes, perf->event.size);
     return true;
 }
@@ -235,7 +256,8 @@ static bool take_line_of_text(struct perf *perf, struct span line) {
         buffer_append(&perf->event, header.event.bytes, header.event.length);
         if (parse_frame(header.rest, &frame) && frame.module.length) add_frame(perf, frame);
     } else if (!perf->is_open || !is_blank(line.bytes[0])) { /* else a frame's source line */
-        importer_skip(importer, "that is neither a record's header nor a frame", importer->window->line);
+        importer_skip(importer, "that is neither a record's header nor a frame",
+                      importer->window->line);
     }
     return true;
 }
@@ -243,7 +265,8 @@ static bool take_line_of_text(struct perf *perf, struct span line) {
 static bool write_samples(struct perf *perf) {
     struct importer *importer = perf->importer;
     const struct sort_key *key;
-    bool done = importer_start_clock(importer) && sorter_next(&perf->samples, &key, importer->error);
+    bool done =
+        importer_start_clock(importer) && sorter_next(&perf->samples, &key, importer->error);
     while (done && key) {
         uint32_t number = key->group;
         struct perf_thread *thread = BUFFER_ITEMS(&perf->threads, struct perf_thread) + number;
@@ -252,11 +275,15 @@ static bool write_samples(struct perf *perf) {
         writer_define_thread(&importer->writer, &thread->definition);
         struct track track;
         importer_open_track(importer, &track, thread->definition.track);
-        for (; done && key && key->group == number; done = sorter_next(&perf->samples, &key, importer->error)) {
+        for (; done && key && key->group == number;
+             done = sorter_next(&perf->samples, &key, importer->error)) {
             const struct sample *sample = (const void *)(key + 1);
-            track_event(&track, STREAM_SAMPLES, 0, max_int(key->first, importer->earliest),
-                        (const struct event_value[]){{.number = sample->stack}, {.number = (uint64_t)float_bits(sample->weight)},
-                                                     {.number = !sample->has_time}, {.text = {sample->event, sample->event_length}}});
+            track_event(
+                &track, STREAM_SAMPLES, 0, max_int(key->first, importer->earliest),
+                (const struct event_value[]){{.number = sample->stack},
+                                             {.number = (uint64_t)float_bits(sample->weight)},
+                                             {.number = !sample->has_time},
+                                             {.text = {sample->event, sample->event_length}}});
         }
         importer_close_track(&track);
     }
@@ -267,7 +294,9 @@ static bool import(struct importer *importer) {
     struct perf perf = {.importer = importer};
     struct span line;
     bool done;
-    while ((done = window_line(importer->window, &line, importer->error)) && line.bytes && (done = take_line_of_text(&perf, line))) {}
+    while ((done = window_line(importer->window, &line, importer->error)) && line.bytes &&
+           (done = take_line_of_text(&perf, line))) {
+    }
     done = done && end_record(&perf) && write_samples(&perf);
     sorter_free(&perf.samples);
     map_free(&perf.processes);

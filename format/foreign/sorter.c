@@ -35,14 +35,16 @@ static void sort_entries(struct sort_key *entries, struct sort_key *spare, size_
     while (!is_before(&entries[half], &entries[left])) left++;
     struct sort_key *out = entries + left, *from = spare, *from_end = spare + half - left;
     memcpy(spare, out, (half - left) * sizeof *spare);
-    while (from < from_end && right < count) *out++ = is_before(&entries[right], from) ? entries[right++] : *from++;
+    while (from < from_end && right < count)
+        *out++ = is_before(&entries[right], from) ? entries[right++] : *from++;
     memcpy(out, from, (size_t)(from_end - from) * sizeof *from);
 }
 
 static bool sort_run(struct sorter *sorter, struct error *error) {
     struct sort_key *spare = buffer_scratch(&sorter->spare, sorter->entries.size / 2);
     if (!spare) return FAIL_MEMORY(error);
-    sort_entries(BUFFER_ITEMS(&sorter->entries, struct sort_key), spare, BUFFER_COUNT(&sorter->entries, struct sort_key));
+    sort_entries(BUFFER_ITEMS(&sorter->entries, struct sort_key), spare,
+                 BUFFER_COUNT(&sorter->entries, struct sort_key));
     return true;
 }
 
@@ -50,7 +52,8 @@ static bool write_out(struct sorter *sorter, struct buffer *bytes, struct error 
     int failure = bytes->failed ? ENOMEM : input_write(sorter->file, bytes->bytes, bytes->size);
     sorter->file_size += bytes->size;
     bytes->size = 0;
-    return !failure || FAIL(error, "can't write a temporary file (TMPDIR says where): %s", strerror(failure));
+    return !failure ||
+           FAIL(error, "can't write a temporary file (TMPDIR says where): %s", strerror(failure));
 }
 
 static bool spill(struct sorter *sorter, struct error *error) {
@@ -101,14 +104,16 @@ static bool fill(const struct sorter *sorter, struct run *run, size_t size, stru
     size_t wanted = min_size(size + READ_BYTES, run->end - run->offset);
     char *room = buffer_extend(&run->bytes, wanted);
     if (!room) return FAIL_MEMORY(error);
-    if (kept + wanted < size || pread(sorter->file, room, wanted, (off_t)run->offset) != (ssize_t)wanted)
+    if (kept + wanted < size ||
+        pread(sorter->file, room, wanted, (off_t)run->offset) != (ssize_t)wanted)
         return FAIL(error, "can't read a temporary file back");
     run->offset += wanted;
     return true;
 }
 
 static bool load_record(const struct sorter *sorter, struct run *run, struct error *error) {
-    return fill(sorter, run, sizeof(struct sort_key), error) && fill(sorter, run, current(run)->size, error);
+    return fill(sorter, run, sizeof(struct sort_key), error) &&
+           fill(sorter, run, current(run)->size, error);
 }
 
 static void sift_down(struct sorter *sorter, size_t at) {
@@ -153,7 +158,9 @@ static bool advance(struct sorter *sorter, struct error *error) {
 
 bool sorter_next(struct sorter *sorter, const struct sort_key **key, struct error *error) {
     *key = NULL;
-    if (!sorter->is_reading ? !start_reading(sorter, error) : sorter->runs.size && !advance(sorter, error)) return false;
+    if (!sorter->is_reading ? !start_reading(sorter, error)
+                            : sorter->runs.size && !advance(sorter, error))
+        return false;
     if (sorter->runs.size)
         *key = current(BUFFER_ITEMS(&sorter->runs, struct run));
     else if (sorter->taken < BUFFER_COUNT(&sorter->entries, struct sort_key))

@@ -26,10 +26,12 @@ struct sorter {
     struct buffer runs; /* once reading, a heap */
 };
 
-/* Returns room for `size` bytes, aligned for words, to fill before the next call; NULL on failure. */
+/* Returns room for `size` bytes, aligned for words, to fill before the next call; NULL on failure.
+ */
 void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size, struct error *error);
 
-/* Sets the next record's key, which its bytes follow, valid until the next call; NULL at the end. */
+/* Sets the next record's key, which its bytes follow, valid until the next call; NULL at the end.
+ */
 bool sorter_next(struct sorter *sorter, const struct sort_key **key, struct error *error);
 
 void sorter_free(struct sorter *sorter);

@@ -6,7 +6,8 @@
  *   trace_tracks.c  nests each thread's spans, and writes them
  *   trace_gpu.c     keeps GPU work, and ties it to what launched it
  *
- * Categories that start with "proflua." are our own exporter's, for what the format has no phase for. */
+ * Categories that start with "proflua." are our own exporter's, for what the format has no phase
+ * for. */
 #ifndef FORMAT_FOREIGN_TRACE_H
 #define FORMAT_FOREIGN_TRACE_H
 
@@ -24,18 +25,19 @@
 
 /* An event's fields as they are written. One that it lacks has NULL bytes. */
 struct trace_event {
-    struct span name, cat, ph, ts, dur, pid, tid, args, id, id2, scope, bp, bind_id, flow_in, flow_out;
+    struct span name, cat, ph, ts, dur, pid, tid, args, id, id2, scope, bp, bind_id, flow_in,
+        flow_out;
     bool has_space; /* in args */
 };
 
 enum item_kind {
-    ITEM_SPAN,       /* `number` is its finish, or NEVER */
-    ITEM_BEGIN,      /* these four only until they are paired */
+    ITEM_SPAN,  /* `number` is its finish, or NEVER */
+    ITEM_BEGIN, /* these four only until they are paired */
     ITEM_END,
     ITEM_TASK_BEGIN,
     ITEM_TASK_END,
-    ITEM_EVENT,      /* of `stream`, with `code` for its kind and `number` for its id or value */
-    ITEM_NEXT_FLOW,  /* a flow's end, which binds to the next span that begins */
+    ITEM_EVENT,     /* of `stream`, with `code` for its kind and `number` for its id or value */
+    ITEM_NEXT_FLOW, /* a flow's end, which binds to the next span that begins */
 };
 
 /* Something that happens on a strand at a time, which are in its sort key. */
@@ -43,7 +45,7 @@ struct item {
     uint8_t kind, stream, code;
     bool has_own_name; /* its name isn't its site's */
     uint32_t site;
-    uint32_t depth;    /* of a span that was a begin and an end; a task's strand until it is paired */
+    uint32_t depth; /* of a span that was a begin and an end; a task's strand until it is paired */
     uint32_t name_length, args_length;
     int64_t number;
     uint64_t link; /* by which GPU work finds this span, or 0 */
@@ -106,7 +108,8 @@ struct label_at trace_keep(struct trace *trace, struct span text);
 bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key, struct item item,
                struct span name, struct span args);
 /* Adds a span, and a frame if it is one of PyTorch's steps. */
-bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name, struct span args);
+bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name,
+                    struct span args);
 
 /* trace_pairs.c: moves everything from `unpaired` to `items`. */
 bool trace_pair(struct trace *trace);
@@ -120,7 +123,7 @@ struct gpu_work {
     uint32_t strand, kind;
     int64_t start, finish;
     uint64_t link;
-    struct label_at name, args; /* in gpu_text */
+    struct label_at name, args;   /* in gpu_text */
     uint32_t parent, next_linked; /* numbers from 1, or 0 */
     bool is_submitted;
 };

@@ -1,6 +1,6 @@
 /* Walks a trace's outer structure an event at a time: an array of events, an object that has one
  * under "traceEvents", or events one after another. The array need not be closed. */
-#include "format/foreign/decimal.h"
+#include "format/foreign/numeral.h"
 #include "format/foreign/import.h"
 #include "format/foreign/trace.h"
 
@@ -8,7 +8,8 @@
 
 static struct span *field_for(struct trace_event *event, struct span key) {
 #define FIELD(name)                                                                                \
-    if (key.length == sizeof #name - 1 && !memcmp(key.bytes, #name, sizeof #name - 1)) return &event->name
+    if (key.length == sizeof #name - 1 && !memcmp(key.bytes, #name, sizeof #name - 1))             \
+    return &event->name
     FIELD(name);
     FIELD(ph);
     FIELD(ts);
@@ -71,7 +72,8 @@ static bool take(struct walker *walker, struct trace_event *event, struct span *
             continue;
         }
         walker->is_cut = !is_parsed && json.at == json.end;
-        if (!is_parsed && !walker->is_cut) return window_fail(window, json.at, json.problem, walker->error);
+        if (!is_parsed && !walker->is_cut)
+            return window_fail(window, json.at, json.problem, walker->error);
         window->at = json.at;
         return true;
     }
@@ -95,7 +97,9 @@ static bool take_events(struct walker *walker) {
         if (next == ']' || next == ',') window->at++;
         if (next == ']') break;
         if (next == ',') continue;
-        if (next != '{') return window_fail(window, window->at, "an event, in braces, should be here", walker->error);
+        if (next != '{')
+            return window_fail(window, window->at, "an event, in braces, should be here",
+                               walker->error);
         if (!take_event(walker)) return false;
     }
     return true;
@@ -106,7 +110,8 @@ static bool skip_value(struct walker *walker) {
     struct window *window = walker->window;
     bool is_in_string = false, is_escaped = false;
     for (size_t depth = 0;; window->at++) {
-        if (window->at == window->end && !window->is_at_end && !window_more(window, walker->error)) return false;
+        if (window->at == window->end && !window->is_at_end && !window_more(window, walker->error))
+            return false;
         if (window->at == window->end) return true;
         char letter = *window->at;
         if (is_in_string) {
@@ -127,8 +132,8 @@ static bool take_own_member(struct walker *walker) {
     struct span value;
     int64_t duration;
     if (!take(walker, NULL, &value)) return false;
-    if (walker->is_cut || !decimal_integer(json_find(value, span_of("duration")), &duration) || duration < 0 ||
-        duration > INT64_MAX / 2)
+    if (walker->is_cut || !numeral_integer(json_find(value, span_of("duration")), &duration) ||
+        duration < 0 || duration > INT64_MAX / 2)
         return true;
     importer_see_time(walker->trace->importer, 0);
     importer_see_time(walker->trace->importer, duration);
@@ -140,14 +145,16 @@ static bool take_member(struct walker *walker) {
     struct span key;
     int next;
     if (!take(walker, NULL, &key)) return false;
-    bool is_events = span_is(key, "\"traceEvents\""), is_own = span_is(key, "\"" TRACE_OWN_KEY "\"");
+    bool is_events = span_is(key, "\"traceEvents\""),
+         is_own = span_is(key, "\"" TRACE_OWN_KEY "\"");
     if (!peek(walker, &next)) return false;
     if (next < 0) return true;
     if (next != ':') return window_fail(window, window->at, "':' should be here", walker->error);
     window->at++;
     if (!is_events) return is_own ? take_own_member(walker) : skip_value(walker);
     if (!peek(walker, &next)) return false;
-    if (next != '[') return window_fail(window, window->at, "traceEvents should be an array", walker->error);
+    if (next != '[')
+        return window_fail(window, window->at, "traceEvents should be an array", walker->error);
     window->at++;
     return take_events(walker);
 }
@@ -161,7 +168,9 @@ static bool take_object(struct walker *walker) {
         if (next == '}' || next == ',') window->at++;
         if (next == '}') break;
         if (next == ',') continue;
-        if (next != '"') return window_fail(window, window->at, "a key in double quotes should be here", walker->error);
+        if (next != '"')
+            return window_fail(window, window->at, "a key in double quotes should be here",
+                               walker->error);
         if (!take_member(walker)) return false;
     }
     return true;
@@ -193,11 +202,14 @@ static bool walk(struct walker *walker) {
             window->at++;
             if (next == '[' && !take_events(walker)) return false;
         } else {
-            return window_fail(window, window->at, "text follows the end of the JSON", walker->error);
+            return window_fail(window, window->at, "text follows the end of the JSON",
+                               walker->error);
         }
     }
     return walker->has_events ||
-           FAIL(walker->error, "%s: this JSON has no \"traceEvents\", so it is not in the trace-event format", window->name);
+           FAIL(walker->error,
+                "%s: this JSON has no \"traceEvents\", so it is not in the trace-event format",
+                window->name);
 }
 
 static bool read_trace(struct trace *trace) {
@@ -205,27 +217,33 @@ static bool read_trace(struct trace *trace) {
     struct walker walker = {.trace = trace, .window = importer->window, .error = importer->error};
     if (!walk(&walker)) return false;
     if (walker.is_cut) {
-        importer_note(importer, "the file is cut inside event %" PRIu64 "; read those before it", trace->event_count + 1);
+        importer_note(importer, "the file is cut inside event %" PRIu64 "; read those before it",
+                      trace->event_count + 1);
         writer_define_number(&importer->writer, IMPORT_CUT_KEY, 1);
     }
     if (trace->event_count && !trace->strands.size)
-        return FAIL(importer->error, "%s: none of its %" PRIu64 " objects is a trace event, with a \"ph\" and a \"ts\"",
+        return FAIL(importer->error,
+                    "%s: none of its %" PRIu64
+                    " objects is a trace event, with a \"ph\" and a \"ts\"",
                     importer->window->name, trace->event_count);
     return true;
 }
 
 static bool import(struct importer *importer) {
     struct trace trace = {.importer = importer};
-    bool done = read_trace(&trace) && trace_pair(&trace) && importer_start_clock(importer) && trace_write(&trace);
+    bool done = read_trace(&trace) && trace_pair(&trace) && importer_start_clock(importer) &&
+                trace_write(&trace);
     sorter_free(&trace.unpaired);
     sorter_free(&trace.items);
-    struct buffer *buffers[] = {&trace.processes,  &trace.strands,    &trace.names,    &trace.scratch[0],
-                                &trace.scratch[1], &trace.scratch[2], &trace.gpu_work, &trace.gpu_text};
+    struct buffer *buffers[] = {&trace.processes,  &trace.strands,    &trace.names,
+                                &trace.scratch[0], &trace.scratch[1], &trace.scratch[2],
+                                &trace.gpu_work,   &trace.gpu_text};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         if (buffers[i]->failed) writer_no_memory(&importer->writer);
         buffer_free(buffers[i]);
     }
-    struct map *maps[] = {&trace.process_numbers, &trace.strand_numbers, &trace.ids, &trace.gpu_links};
+    struct map *maps[] = {&trace.process_numbers, &trace.strand_numbers, &trace.ids,
+                          &trace.gpu_links};
     for (size_t i = 0; i < COUNT_OF(maps); i++) map_free(maps[i]);
     return done;
 }
@@ -240,4 +258,5 @@ static size_t resemblance(struct span start) {
     return !second || strchr(first == '[' ? "{[]\"," : "\"}'", second) ? SIZE_MAX : 0;
 }
 
-const struct foreign_format trace_format = {"trace-event JSON", "event", "event", resemblance, import};
+const struct foreign_format trace_format = {"trace-event JSON", "event", "event", resemblance,
+                                            import};

@@ -1,6 +1,6 @@
 /* Writes each strand's items in order of time. Spans that overlap without nesting go to further
  * lanes: tracks of their own that belong to the same thread. */
-#include "format/foreign/decimal.h"
+#include "format/foreign/numeral.h"
 #include "format/foreign/trace.h"
 
 #include <inttypes.h>
@@ -32,7 +32,8 @@ struct waiting_flow {
 uint32_t trace_process_id(struct trace *trace, uint32_t number) {
     struct trace_process *process = BUFFER_ITEMS(&trace->processes, struct trace_process) + number;
     if (!process->id)
-        process->id = writer_define_process(&trace->importer->writer, process->pid, trace_label(trace, process->name), span_of(""), false);
+        process->id = writer_define_process(&trace->importer->writer, process->pid,
+                                            trace_label(trace, process->name), span_of(""), false);
     return process->id;
 }
 
@@ -41,7 +42,10 @@ static struct lane *add_lane(struct nester *nester) {
     size_t count = BUFFER_COUNT(&nester->lanes, struct lane);
     struct lane *lane = count < MOST_LANES ? BUFFER_PUSH(&nester->lanes, struct lane) : NULL;
     if (!lane) {
-        error_format(importer->error, count < MOST_LANES ? "out of memory" : "on thread %" PRId64 ", more than %d spans overlap without nesting",
+        error_format(importer->error,
+                     count < MOST_LANES ? "out of memory"
+                                        : "on thread %" PRId64
+                                          ", more than %d spans overlap without nesting",
                      nester->strand->tid, MOST_LANES);
         return NULL;
     }
@@ -72,7 +76,8 @@ static struct lane *find_lane(struct nester *nester, int64_t until, int64_t fini
         while (innermost(lane) && innermost(lane)->finish <= until) end_span(lane);
         const struct open_span *span = innermost(lane);
         if (!span && !idle) idle = lane;
-        if (span && span->finish >= finish && (!best || span->start > innermost(best)->start)) best = lane;
+        if (span && span->finish >= finish && (!best || span->start > innermost(best)->start))
+            best = lane;
     }
     return best ? best : idle;
 }
@@ -80,7 +85,8 @@ static struct lane *find_lane(struct nester *nester, int64_t until, int64_t fini
 static void put_event(struct track *track, int64_t ticks, const struct item *item) {
     struct event_value code = {.number = item->code}, number = {.number = (uint64_t)item->number};
     struct event_value name = {.text = item_name(item)}, args = {.text = item_args(item)};
-    struct event_value values[4] = {code, number, name, args}; /* as tasks, flows and anomalies have them */
+    struct event_value values[4] = {code, number, name,
+                                    args}; /* as tasks, flows and anomalies have them */
     switch (item->stream) {
     case STREAM_FRAMES: values[1] = name; break;
     case STREAM_BOOKMARKS: values[0] = name; break;
@@ -96,18 +102,25 @@ static void put_event(struct track *track, int64_t ticks, const struct item *ite
 
 static void end_waiting_flows(struct nester *nester, struct track *track, int64_t ticks) {
     BUFFER_EACH(&nester->waiting_flows, struct waiting_flow, flow) {
-        put_event(track, ticks, &(struct item){ITEM_EVENT, STREAM_FLOWS, FLOW_END, .site = flow->site, .number = flow->id});
+        put_event(track, ticks,
+                  &(struct item){ITEM_EVENT, STREAM_FLOWS, FLOW_END, .site = flow->site,
+                                 .number = flow->id});
     }
     nester->waiting_flows.size = 0;
 }
 
 /* Arguments that are only a zone's text and value, as our exporter writes them, become those. */
 static bool put_as_notes(struct nester *nester, struct track *track, struct span args) {
-    if (args.length < 8 || (memcmp(args.bytes, "{\"text\":", 8) != 0 && memcmp(args.bytes, "{\"value\"", 8) != 0)) return false;
+    if (args.length < 8 ||
+        (memcmp(args.bytes, "{\"text\":", 8) != 0 && memcmp(args.bytes, "{\"value\"", 8) != 0))
+        return false;
     struct span text = json_find(args, span_of("text")), value = json_find(args, span_of("value"));
     int64_t number = 0;
-    size_t length = 1 + (text.bytes ? sizeof "\"text\":" + text.length : 0) + (value.bytes ? sizeof "\"value\":" + value.length : 0);
-    if (length != args.length || (text.bytes && text.bytes[0] != '"') || (value.bytes && !decimal_integer(value, &number))) return false;
+    size_t length = 1 + (text.bytes ? sizeof "\"text\":" + text.length : 0) +
+                    (value.bytes ? sizeof "\"value\":" + value.length : 0);
+    if (length != args.length || (text.bytes && text.bytes[0] != '"') ||
+        (value.bytes && !numeral_integer(value, &number)))
+        return false;
     if (text.bytes) track_text(track, json_text(text, &nester->trace->scratch[0]));
     if (value.bytes) track_value(track, number);
     return true;
@@ -121,17 +134,21 @@ static bool put_span(struct nester *nester, int64_t start, const struct item *it
     else if (!(lane = find_lane(nester, start, item->number)) && !(lane = add_lane(nester)))
         return false;
     if (BUFFER_COUNT(&lane->spans, struct open_span) == MAX_ZONE_DEPTH)
-        return FAIL(trace->importer->error, "on thread %" PRId64 ", spans nest more than %d deep: do their begins have no ends?",
+        return FAIL(trace->importer->error,
+                    "on thread %" PRId64
+                    ", spans nest more than %d deep: do their begins have no ends?",
                     nester->strand->tid, MAX_ZONE_DEPTH);
     /* A launch belongs to the operator around the launching call; an annotation to its own span. */
     bool is_annotation = item->link && (item->link - 1) & 1;
     if (item->link && !is_annotation) trace_gpu_submit(trace, item->link, &lane->track, start);
     track_zone(&lane->track, item->site, start);
     if (item->has_own_name && item->name_length) track_name(&lane->track, item_name(item));
-    if (item->args_length && !put_as_notes(nester, &lane->track, item_args(item))) track_args(&lane->track, item_args(item));
+    if (item->args_length && !put_as_notes(nester, &lane->track, item_args(item)))
+        track_args(&lane->track, item_args(item));
     if (is_annotation) trace_gpu_submit(trace, item->link, &lane->track, start);
     end_waiting_flows(nester, &lane->track, start);
-    return buffer_append(&lane->spans, &(struct open_span){start, item->number}, sizeof(struct open_span)) ||
+    return buffer_append(&lane->spans, &(struct open_span){start, item->number},
+                         sizeof(struct open_span)) ||
            FAIL_MEMORY(trace->importer->error);
 }
 
@@ -139,7 +156,9 @@ static bool put_item(struct nester *nester, const struct sort_key *key) {
     const struct item *item = (const void *)(key + 1);
     if (item->kind == ITEM_SPAN) return put_span(nester, key->first, item);
     if (item->kind == ITEM_NEXT_FLOW)
-        return buffer_append(&nester->waiting_flows, &(struct waiting_flow){item->number, item->site}, sizeof(struct waiting_flow)) ||
+        return buffer_append(&nester->waiting_flows,
+                             &(struct waiting_flow){item->number, item->site},
+                             sizeof(struct waiting_flow)) ||
                FAIL_MEMORY(nester->trace->importer->error);
     /* What happens just as a span ends is inside it. Frames keep to one lane, where they pair. */
     struct lane *lane = find_lane(nester, key->first - 1, key->first);
@@ -149,7 +168,8 @@ static bool put_item(struct nester *nester, const struct sort_key *key) {
 }
 
 static void close_lanes(struct nester *nester, int64_t last_ticks) {
-    if (nester->lanes.size) end_waiting_flows(nester, &BUFFER_ITEMS(&nester->lanes, struct lane)->track, last_ticks);
+    if (nester->lanes.size)
+        end_waiting_flows(nester, &BUFFER_ITEMS(&nester->lanes, struct lane)->track, last_ticks);
     find_lane(nester, NEVER - 1, NEVER);
     BUFFER_EACH(&nester->lanes, struct lane, lane) {
         importer_close_track(&lane->track);
@@ -167,11 +187,12 @@ bool trace_write(struct trace *trace) {
         uint32_t number = key->group;
         const struct strand *strand = nester.strand = trace_strand(trace, number);
         int64_t last_ticks = key->first;
-        nester.thread = (struct thread_definition){.process = trace_process_id(trace, strand->process),
-                                                   .tid = strand->tid,
-                                                   .name = trace_label(trace, strand->name),
-                                                   .start_ns = key->first - importer->earliest,
-                                                   .finish_ns = -1};
+        nester.thread =
+            (struct thread_definition){.process = trace_process_id(trace, strand->process),
+                                       .tid = strand->tid,
+                                       .name = trace_label(trace, strand->name),
+                                       .start_ns = key->first - importer->earliest,
+                                       .finish_ns = -1};
         done = add_lane(&nester) != NULL;
         while (done && key && key->group == number) {
             last_ticks = key->first;

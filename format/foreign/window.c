@@ -30,14 +30,18 @@ static bool convert(struct window *window, iconv_t converter, struct error *erro
         if (got < 0) return FAIL(error, "%s: %s", window->name, strerror(errno));
         char *in = from, *out = to;
         size_t in_left = (size_t)got, out_left = sizeof to;
-        bool is_wrong = iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1 && errno == EILSEQ;
+        bool is_wrong =
+            iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1 && errno == EILSEQ;
         offset += (uint64_t)(in - from);
         if (is_wrong)
-            return FAIL(error, "%s: byte %" PRIu64 ": the file starts as UTF-16, but this is not UTF-16",
+            return FAIL(error,
+                        "%s: byte %" PRIu64 ": the file starts as UTF-16, but this is not UTF-16",
                         window->name, offset);
         if (in == from) return true; /* the end, or half a character before it */
         int failure = input_write(window->converted, to, (size_t)(out - to));
-        if (failure) return FAIL(error, "%s: can't write a temporary file: %s", window->name, strerror(failure));
+        if (failure)
+            return FAIL(error, "%s: can't write a temporary file: %s", window->name,
+                        strerror(failure));
     }
 }
 
@@ -47,12 +51,15 @@ bool window_open(struct window *window, int file, const char *name, struct error
     const char *encoding = pread(file, start, sizeof start, 0) >= 2 ? utf16_kind(start) : NULL;
     if (encoding) {
         iconv_t converter = iconv_open("UTF-8", encoding);
-        if (converter == (iconv_t)-1) return FAIL(error, "%s: this system can't convert %s", name, encoding);
-        bool done = (window->converted = input_temporary(error)) >= 0 && convert(window, converter, error);
+        if (converter == (iconv_t)-1)
+            return FAIL(error, "%s: this system can't convert %s", name, encoding);
+        bool done =
+            (window->converted = input_temporary(error)) >= 0 && convert(window, converter, error);
         iconv_close(converter);
         if (!done) return false;
     }
-    if (pread(source_of(window), start, 3, 0) == 3 && !memcmp(start, "\xef\xbb\xbf", 3)) window->text_start = 3;
+    if (pread(source_of(window), start, 3, 0) == 3 && !memcmp(start, "\xef\xbb\xbf", 3))
+        window->text_start = 3;
     return window_rewind(window, error);
 }
 
@@ -73,14 +80,16 @@ bool window_more(struct window *window, struct error *error) {
     struct buffer *bytes = &window->bytes;
     size_t kept = (size_t)(window->end - window->at);
     if (kept >= MAX_WINDOW_BYTES)
-        return window_fail(window, window->at, "a line or an event is longer than the limit of 64 MiB", error);
+        return window_fail(window, window->at,
+                           "a line or an event is longer than the limit of 64 MiB", error);
     window->offset += (uint64_t)(window->at - bytes->bytes);
     memmove(bytes->bytes, window->at, kept);
     bytes->size = kept;
     /* Doubling keeps the work on one long value, which is parsed again each time, linear. */
     size_t wanted = min_size(kept > PIECE_BYTES ? kept : PIECE_BYTES, MAX_WINDOW_BYTES - kept);
     if (!buffer_reserve(bytes, wanted)) return FAIL(error, "%s: out of memory", window->name);
-    ssize_t got = pread(source_of(window), bytes->bytes + kept, wanted, (off_t)(window->offset + kept));
+    ssize_t got =
+        pread(source_of(window), bytes->bytes + kept, wanted, (off_t)(window->offset + kept));
     if (got < 0) return FAIL(error, "%s: %s", window->name, strerror(errno));
     bytes->size += (size_t)got;
     window->is_at_end = !got;
@@ -104,18 +113,22 @@ bool window_line(struct window *window, struct span *line, struct error *error) 
     if (next < window->end && *next == '\n') next++;
     window->at = next;
     window->line++;
-    while (line->length && (start[line->length - 1] == ' ' || start[line->length - 1] == '\t')) line->length--;
+    while (line->length && (start[line->length - 1] == ' ' || start[line->length - 1] == '\t'))
+        line->length--;
     return true;
 }
 
-bool window_fail(const struct window *window, const char *at, const char *cause, struct error *error) {
+bool window_fail(const struct window *window, const char *at, const char *cause,
+                 struct error *error) {
     uint64_t place = window->offset + (uint64_t)(at - window->bytes.bytes), line = 1;
     uint64_t line_start = window->text_start;
     char piece[65536];
     for (uint64_t offset = line_start; offset < place;) {
-        ssize_t got = pread(source_of(window), piece, min_size(sizeof piece, place - offset), (off_t)offset);
+        ssize_t got =
+            pread(source_of(window), piece, min_size(sizeof piece, place - offset), (off_t)offset);
         if (got <= 0) break;
-        for (const char *next = piece; (next = memchr(next, '\n', (size_t)(piece + got - next))); line++)
+        for (const char *next = piece; (next = memchr(next, '\n', (size_t)(piece + got - next)));
+             line++)
             line_start = offset + (uint64_t)(++next - piece);
         offset += (uint64_t)got;
     }

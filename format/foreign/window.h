@@ -31,6 +31,7 @@ bool window_more(struct window *window, struct error *error);
 bool window_line(struct window *window, struct span *line, struct error *error);
 
 /* Sets an error that names the line and column of `at`, a place in the window. */
-bool window_fail(const struct window *window, const char *at, const char *cause, struct error *error);
+bool window_fail(const struct window *window, const char *at, const char *cause,
+                 struct error *error);
 
 #endif

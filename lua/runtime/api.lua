@@ -4,6 +4,7 @@ local core = require("runtime.core")
 local inputs = require("runtime.inputs")
 local output = require("runtime.output")
 local util = require("runtime.util")
+require("runtime.closures")
 require("runtime.outlets")
 
 ---Lua's print, but names from a capture can't send control characters to a terminal.

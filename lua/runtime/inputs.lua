@@ -6,6 +6,8 @@ local util = require("runtime.util")
 
 local inputs = {}
 
+local CAPTURE_EXTENSIONS = { pcap = true, json = true, folded = true, collapsed = true, perf = true }
+
 ---What --frames chose.
 inputs.frames = nil ---@type string?
 
@@ -36,7 +38,7 @@ local function expand_folders(words)
             local names, before = core.list_folder(word), #paths
             table.sort(names)
             for _, name in ipairs(names) do
-                if name:gsub("%.gz$", ""):find("^[^.].*%.pcap$") then
+                if CAPTURE_EXTENSIONS[name:gsub("%.gz$", ""):match("^[^.].*%.(%w+)$")] then
                     paths[#paths + 1] = word:gsub("/$", "") .. "/" .. name
                 end
             end
@@ -60,6 +62,22 @@ local function capture_parameter(level)
     return nil
 end
 
+---One table over all the captures, with a column that says which each row is from.
+---@param list proflua.Capture[]
+---@param name string
+---@return proflua.Table
+local function across(list, name)
+    if not util.contains(core.table_names, name) then
+        util.fail("captures have no table '%s'%s", name, core.suggest(name, core.table_names))
+    end
+    if #list == 0 then util.refuse("no capture is given: name one on the command line") end
+    local parts = {}
+    for index, each in ipairs(list) do
+        parts[index] = each[name]:with("capture = ?, capture_number = unit(?, 'id')", tostring(each), index)
+    end
+    return parts[1]:concat(table.unpack(parts, 2))
+end
+
 ---Makes `capture`, `captures` and the tables' short names work. Nothing opens until it is used.
 ---@param get_words fun(): string[] called once, when the captures are first needed
 function inputs.install(get_words)
@@ -74,7 +92,8 @@ function inputs.install(get_words)
         __len = function() return #get_paths() end,
         __pairs = ipairs,
         __index = function(list, index)
-            local path = get_paths()[index]
+            if type(index) == "string" then return across(list, index) end
+local path = get_paths()[index]
             if path then list[index] = open(path, util.refuse) end
             return rawget(list, index)
         end,
@@ -91,10 +110,7 @@ function inputs.install(get_words)
             if name == "capture" then return captures[1] end
             if #captures > 1 then
                 util.fail(
-                    "%d captures are given, so `%s` could be any one's: write captures[1].%s",
-                    #captures,
-                    name,
-                    name
+                    "%d captures are given, so `%s` could be any one's: write captures[1].%s, or captures.%s for all", #captures, name, name, name
                 )
             end
             return captures[1][name]

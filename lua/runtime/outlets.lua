@@ -1,6 +1,7 @@
 -- The verbs that end a query in a file, a picture or on standard output.
 local core = require("runtime.core")
 local output = require("runtime.output")
+local usual_weight = require("runtime.paths").usual_weight
 local util = require("runtime.util")
 
 local methods = core.methods
@@ -30,15 +31,6 @@ function methods.save(rows, path)
     check_receiver(rows)
     local format = util.format_of(path, SHEETS, "save")
     util.write_file(path, function(file) core.write_table(rows, file, format, "save") end)
-end
-
----@param rows proflua.Table
----@return string
-local function usual_weight(rows)
-    for _, name in ipairs({ "self", "weight", "size" }) do
-        if core.describe_column(rows, name) then return name end
-    end
-    return "1"
 end
 
 ---@param rows proflua.Table

@@ -1,5 +1,5 @@
 /* Reads decimal numbers. */
-#include "format/foreign/decimal.h"
+#include "format/foreign/numeral.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +17,8 @@ static bool is_digit(const char *at, const char *end) {
     return at < end && (unsigned char)(*at - '0') < 10;
 }
 
-static const char *take_digits(const char *at, const char *end, bool is_fraction, struct decimal *decimal) {
+static const char *take_digits(const char *at, const char *end, bool is_fraction,
+                               struct decimal *decimal) {
     /* Most numbers fit the cheaper arithmetic of 64 bits. */
     if (decimal->count < 19) {
         uint64_t digits = (uint64_t)decimal->digits;
@@ -52,12 +53,13 @@ static bool parse(struct span text, struct decimal *decimal) {
     int sign = ++at < end && *at == '-' ? -1 : 1, exponent = 0;
     at += at < end && (*at == '-' || *at == '+');
     if (!is_digit(at, end)) return false;
-    for (; is_digit(at, end); at++) exponent = (int)min_int(exponent * 10 + (*at - '0'), MOST_EXPONENT);
+    for (; is_digit(at, end); at++)
+        exponent = (int)min_int(exponent * 10 + (*at - '0'), MOST_EXPONENT);
     decimal->exponent += sign * exponent;
     return at == end;
 }
 
-bool decimal_scaled(struct span text, int power, int128 *scaled) {
+bool numeral_scaled(struct span text, int power, int128 *scaled) {
     struct decimal decimal;
     if (!parse(text, &decimal)) return false;
     power += decimal.exponent;
@@ -68,7 +70,7 @@ bool decimal_scaled(struct span text, int power, int128 *scaled) {
     return true;
 }
 
-bool decimal_integer(struct span text, int64_t *number) {
+bool numeral_integer(struct span text, int64_t *number) {
     if (!text.length) return false;
     const char *end = text.bytes + text.length, *at = text.bytes + (*text.bytes == '-');
     if (at == end || end - at > 19) return false;
@@ -79,7 +81,7 @@ bool decimal_integer(struct span text, int64_t *number) {
     return true;
 }
 
-bool decimal_double(struct span text, double *number) {
+bool numeral_double(struct span text, double *number) {
     struct decimal decimal;
     if (!parse(text, &decimal)) return false;
     if (!decimal.exponent) {
