@@ -23,6 +23,7 @@ g++ command c++
 clang command clang
 cmake command cmake
 python3 command python3
+gzip command gzip
 locales command localedef'
 
 lint='clang-format command clang-format

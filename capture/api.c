@@ -8,6 +8,7 @@
 
 static const uint32_t unopened_gate = 0, shut_gate = PROF_DORMANT_;
 const uint32_t *prof_gate_abi1 = &unopened_gate;
+unsigned char prof_asleep_abi1;
 
 static const struct client *_Atomic chosen;
 static _Atomic bool is_refused;

@@ -34,7 +34,8 @@
 #define PROF_NEXT(name) PROF_AT_(PROF_CHANNEL, "" name, prof_next_(gate_, &site_))
 #define PROF_END() PROF_IF_(prof_end_(gate_))
 
-/* For the innermost open zone. More text goes on a new line; another value replaces the last. */
+/* For the innermost open zone. More text goes on a new line; another value replaces the last.
+ * INT64_MIN reads back as no value. */
 #define PROF_TEXT(text) PROF_IF_(prof_text(text))
 #define PROF_VALUE(integer) PROF_IF_(prof_value((int64_t)(integer)))
 
@@ -202,6 +203,7 @@ enum { PROF_DORMANT_ = 1 };
 
 #pragma GCC visibility push(default)
 extern const uint32_t *prof_gate_abi1;
+extern unsigned char prof_asleep_abi1; /* if set, the gate is dormant: one load says so, not two */
 extern __thread struct prof_thread_ prof_thread_abi1 __attribute__((tls_model("initial-exec")));
 void prof_begin_abi1(struct prof_site_ *site, const char *name);
 void prof_next_abi1(struct prof_site_ *site);
@@ -240,6 +242,7 @@ void prof_message_abi1(struct prof_site_ *site, const char *text);
                                                           : (prof_begin_abi1(&site_, text), 1))
 
 PROF_INLINE_ uint32_t prof_gate_(void) {
+    if (PROF_FAST_(__atomic_load_n(&prof_asleep_abi1, __ATOMIC_RELAXED))) return PROF_DORMANT_;
     return __atomic_load_n(__atomic_load_n(&prof_gate_abi1, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
 }
 

@@ -59,6 +59,9 @@ static struct guard lock(void) {
 }
 
 static void unlock(struct guard guard) {
+    /* The gate leaves the dormant state only under the lock, so here the flag can follow it. */
+    __atomic_store_n(&prof_asleep_abi1, atomic_load(&page->gate) == PROF_DORMANT_,
+                     __ATOMIC_RELAXED);
     if (atomic_exchange(&page->lock, 0) == 2) platform_wake(&page->lock);
     pthread_setcancelstate(guard.cancel_state, NULL);
     thread_hide(guard.was_hidden);

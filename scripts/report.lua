@@ -1,6 +1,6 @@
 -- One screen on a capture: frames, zones, GPU, memory and anomalies.
 local options = proflua.options({
-    top = { default = 8, short = "n", help = "rows in each list of zones" },
+    top = { default = 6, short = "n", help = "rows in each list of zones" },
 })
 if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(options.top)) end
 local few = (options.top + 2) // 3
@@ -19,10 +19,11 @@ local function report_frames(each)
 
     local worst = whole:top(few, "duration")
     local rows = worst:select("frame = number, start, duration"):collect()
+    -- Of one thread, so that its time can be set against the frame's.
     for _, row in ipairs(rows) do
         local busiest = each.zones
             :where({ frame = row.frame })
-            :group("name", "self = sum(self)")
+            :group("name, thread_id", "self = sum(self)")
             :top(1, "self")
             :collect()[1]
         row.busiest_zone, row.its_self = busiest and busiest.name, busiest and busiest.self

@@ -124,14 +124,14 @@ end
 ---@param limit number|string
 ---@return boolean
 function checks.budget(name, value, limit)
-    local most, unit = limit, nil
+    local most, unit = limit, nil ---@type any, string?
     if type(limit) == "string" then
         most, unit = core.quantity(limit)
     end
     if type(most) ~= "number" then
         util.fail(
             "proflua.budget: %s",
-            unit or 'the limit is a number or a quantity such as "16.7ms", not ' .. type(limit)
+            unit or ('the limit is a number or a quantity such as "16.7ms", not ' .. type(limit))
         )
     end
     if most ~= most then util.fail("proflua.budget: the limit is NaN") end

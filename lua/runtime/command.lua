@@ -273,6 +273,6 @@ return function(words)
     local succeeded, result = xpcall(run, errors.describe, words)
     if succeeded then return result end
     if redirection then core.discard_output(redirection) end
-    util.complain(result)
+    util.complain(tostring(result))
     return ERROR
 end

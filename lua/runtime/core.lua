@@ -25,7 +25,7 @@
 ---@field write_flame fun(rows: proflua.Table, file: file*, format: string, ...: any)
 ---@field format fun(number: number, unit: string?): string
 ---@field escape fun(kind: "terminal"|"xml"|"markdown"|"csv"|"json", value: string|number): string
----@field open_output fun(path: string): userdata, file*
+---@field open_output fun(path: string): any, file* the first can be closed
 ---@field take_stdout fun(output: userdata)
 ---@field commit_output fun(output: userdata)
 ---@field discard_output fun(output: userdata)

@@ -21,7 +21,7 @@ function methods.print(rows, heading)
     if type(heading) == "number" then
         util.fail("print takes a title; for fewer rows use :limit(%s):print()", heading)
     end
-    output.table(rows, heading)
+    output.table(rows, heading --[[@as proflua.Heading?]])
 end
 
 ---@param rows proflua.Table

@@ -35,7 +35,7 @@ end
 
 ---@param heading proflua.Heading?
 local function begin(heading)
-    local title = type(heading) == "table" and heading.title or heading
+    local title = type(heading) == "table" and heading.title or heading ---@type any
     if title ~= nil and type(title) ~= "string" then
         util.fail("a title is a string, not a %s", type(title))
     end

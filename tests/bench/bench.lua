@@ -87,15 +87,14 @@ local function bench_client()
         1.15
     )
     add("Allocation and free, hot thread", recording("allocs", "", "PROFLUA_OUTPUT=" .. run).hot, "floors")
-    add(
-        "Dormant zone",
-        repeated(function()
-            local got = measure(("%s zones %d"):format(client, ZONES * 10))
+    local function dormant(mode)
+        return repeated(function()
+            local got = measure(("%s %s %d"):format(client, mode, ZONES * 10))
             return { floor = got.floor, hot = got.hot / got.floor }
-        end).hot,
-        "floors",
-        0.05
-    )
+        end).hot
+    end
+    add("Dormant zone, eight to a loop's round", dormant("rows"), "floors", 0.05)
+    add("  one to a round, the loop included", dormant("zones"), "floors", 0.05)
 end
 
 local function bench_query(what, query, speed_goal, memory_goal)

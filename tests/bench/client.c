@@ -1,6 +1,6 @@
 /* Times the client's hot paths against the floor: two bare clock reads.
  *
- * usage: client floor | step | zones COUNT | scopes COUNT | allocs COUNT
+ * usage: client floor | step | zones COUNT | rows COUNT | scopes COUNT | allocs COUNT
  * Prints names and numbers, a pair a line. It records if the environment says so. */
 #include <proflua.h>
 
@@ -31,6 +31,14 @@ __attribute__((noinline)) static void zones(long count) {
         BARRIER();
         PROF_END();
         BARRIER();
+    }
+}
+
+/* A dormant zone costs about as much as the loop around it, so here eight share one round. */
+__attribute__((noinline)) static void rows_of_zones(long count) {
+#define TWICE(code) code code
+    for (long i = 0; i < count; i += 8) {
+        TWICE(TWICE(TWICE(PROF_BEGIN("empty"); BARRIER(); PROF_END(); BARRIER();)))
     }
 }
 
@@ -100,7 +108,10 @@ int main(int count, char **words) {
     if (!strcmp(mode, "step")) return printf("step %f\n", step_ns()) < 0;
     if (count < 3) return 2;
     long rounds = strtol(words[2], NULL, 10);
-    void (*loop)(long) = !strcmp(mode, "zones") ? zones : !strcmp(mode, "scopes") ? scopes : allocs;
+    void (*loop)(long) = !strcmp(mode, "zones")    ? zones
+                         : !strcmp(mode, "rows")   ? rows_of_zones
+                         : !strcmp(mode, "scopes") ? scopes
+                                                   : allocs;
     printf("hot %f\n", time_ns(loop, rounds));
     return 0;
 }

@@ -71,10 +71,15 @@ t.test("the zones are the same from the recorder, on the monotonic clock", funct
     t.equal(#compare_zones(t.path("recorded.pcap")).zones, 12)
 end)
 
-t.test(
-    "a zone's value may be the lowest 64-bit integer",
-    function() t.equal(#compare_zones(record("lowest.pcap", "lowest", {})).zones, 12) end
-)
+t.test("the lowest 64-bit integer is stored, and is nil to queries", function()
+    local path = record("lowest.pcap", "lowest", {})
+    local stored = 0
+    for _, zone in ipairs(read(path).zones) do
+        stored = stored + (zone.value == math.mininteger and 1 or 0)
+    end
+    t.equal(stored, 1)
+    t.equal(proflua.open(path).zones:where("value < -2^62"):count(), 0)
+end)
 
 t.test("the zones of the golden captures are the same", function()
     t.equal(#compare_zones(os.getenv("ROOT") .. "/tests/golden/1.0-complete.pcap").zones, 12)
