@@ -20,6 +20,7 @@ static int index_row(lua_State *lua) {
     lua_pushvalue(lua, 2);
     if (lua_rawget(lua, -2) == LUA_TNIL) {
         struct error error;
+        if (lua_type(lua, 2) != LUA_TSTRING) fail(lua, "a row's columns go by name, as in row.start");
         column_find(row->table->columns, row->table->column_count, check_span(lua, 2), &error);
         fail(lua, "%s", error.message);
     }
@@ -38,8 +39,7 @@ static int close_row(lua_State *lua) {
 static int64_t take_result(lua_State *lua, const struct callback *callback, enum type type) {
     if (callback->is_filter) return lua_toboolean(lua, -1);
     struct value value = check_value(lua, -1, "with");
-    /* With no type yet, this is the pass that finds it. */
-    if (type == TYPE_NIL) return value.type;
+    if (callback->is_probe) return value.type;
     if (value.type == TYPE_INTEGER && type == TYPE_FLOAT) return float_value((double)value.word);
     if (value.type != type && value.type != TYPE_NIL)
         fail(lua, "the function gave a %s value for a column of %s values", type_name(value.type),
@@ -64,25 +64,39 @@ static int call_for_batch(lua_State *lua) {
         lua_pushvalue(lua, 4);
         lua_pushvalue(lua, 3);
         lua_call(lua, 1, 1);
-        call->out[row->index] =
-            take_result(lua, callback, callback->is_probe ? TYPE_NIL : call->expr->type);
+        call->out[row->index] = take_result(lua, callback, call->expr->type);
         lua_pop(lua, 1);
     }
     return 0;
 }
 
+/* The engine carries an error as text. */
+static int describe_error(lua_State *lua) {
+    if (lua_isstring(lua, 1) || luaL_getmetafield(lua, 1, "__tostring") != LUA_TNIL)
+        luaL_tolstring(lua, 1, NULL);
+    else
+        lua_pushfstring(lua, "the function raised a %s as its error", luaL_typename(lua, 1));
+    return 1;
+}
+
 static bool apply(const struct callback *callback, const struct call *call) {
     lua_State *lua = callback->context;
-    if (!lua_checkstack(lua, 3)) return FAIL_MEMORY(call->error);
+    if (!lua_checkstack(lua, 4)) return FAIL_MEMORY(call->error);
+    int top = lua_gettop(lua);
+    lua_pushcfunction(lua, describe_error);
     lua_pushcfunction(lua, call_for_batch);
     lua_pushlightuserdata(lua, (void *)callback);
     lua_pushlightuserdata(lua, (void *)call);
-    if (lua_pcall(lua, 2, 0, 0) == LUA_OK) return true;
-    error_format(call->error, "%s",
-                 lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1)
-                                                  : "the function raised an error");
-    lua_pop(lua, 1);
-    return false;
+    bool done = lua_pcall(lua, 2, 0, top + 1) == LUA_OK;
+    if (!done) {
+        /* Each query on the way out puts its line in front, so the cause is at the end. */
+        size_t length = 0, room = sizeof call->error->message - sizeof "...";
+        const char *text = lua_tolstring(lua, -1, &length);
+        size_t cut = length > room ? length - room : 0;
+        error_format(call->error, "%s%s", cut ? "..." : "", text + cut);
+    }
+    lua_settop(lua, top);
+    return done;
 }
 
 static void release(const struct callback *callback) {

@@ -10,10 +10,16 @@ struct cursor {
     struct table *table;
     const struct store *piece;
     size_t row;
+    bool is_running; /* so a function of the query's may be the caller */
 };
+
+static void check_idle(lua_State *lua, const struct cursor *cursor) {
+    if (cursor->is_running) fail(lua, "a function can't read or close the rows of its own query");
+}
 
 static int close_cursor(lua_State *lua) {
     struct cursor *cursor = luaL_checkudata(lua, 1, CURSOR_TYPE);
+    check_idle(lua, cursor);
     stream_close(&cursor->stream);
     table_release(cursor->table);
     memset(cursor, 0, sizeof *cursor);
@@ -30,11 +36,14 @@ struct stream *push_stream(lua_State *lua, struct table *table, const char *verb
 
 /* Moves to the next row. At the end, frees the stream at once and returns false. */
 static bool advance(lua_State *lua, struct cursor *cursor, const char *verb) {
+    check_idle(lua, cursor);
     if (cursor->piece && ++cursor->row < cursor->piece->rows) return true;
     if (!cursor->stream.run) return false;
     struct error error;
     cursor->row = 0;
+    cursor->is_running = true;
     bool succeeded = stream_next(&cursor->stream, &cursor->piece, &error);
+    cursor->is_running = false;
     if (!cursor->piece) stream_close(&cursor->stream);
     check(lua, succeeded, verb, &error);
     return cursor->piece != NULL;

@@ -68,10 +68,12 @@ static void close_parts(struct run *run) {
 static bool gather_names(struct builder *builder, const struct part *parts, size_t count,
                          size_t column, struct expr *result) {
     struct buffer captures = {0};
-    result->naming = parts[0].exprs[column]->naming;
+    bool is_mixed = false;
     for (size_t part = 0; part < count; part++) {
         const struct expr *expr = parts[part].exprs[column];
-        if (expr->naming != result->naming) result->naming = NAMES_NOTHING;
+        if (expr_is_constant(expr) && expr->word == NIL) continue;
+        is_mixed |= !expr->naming || (result->naming && expr->naming != result->naming);
+        result->naming = is_mixed ? NAMES_NOTHING : expr->naming;
         buffer_append(&captures, expr->captures, expr->capture_count * sizeof(struct capture *));
     }
     result->captures =

@@ -25,6 +25,10 @@ static bool is_symbol(const struct token *token, const char *symbol) {
     return token->kind == TOKEN_SYMBOL && span_is(token->text, symbol);
 }
 
+static bool refuse_keys(struct span text, struct error *error) {
+    return FAIL(error, "keys are columns, as in \"thread\" or \"number = frame\", not '%.*s'", SPAN_ARGS(text));
+}
+
 bool pairing_parse(struct builder *builder, struct span text, const struct table *left,
                    const struct table *right, struct pairing *pairing) {
     struct error *error = builder->error;
@@ -39,6 +43,7 @@ bool pairing_parse(struct builder *builder, struct span text, const struct table
         if ((is_symbol(&token, "=") || is_symbol(&token, "==")) &&
             !(lex(token.end, end, &theirs, error) && lex(theirs.end, end, &token, error)))
             return false;
+        if (theirs.kind != TOKEN_NAME) return refuse_keys(text, error);
         const struct column *first =
             column_find(left->columns, left->column_count, ours.text, error);
         if (!first) return false;
@@ -47,9 +52,7 @@ bool pairing_parse(struct builder *builder, struct span text, const struct table
         if (!second) return FAIL(error, "in the other table, %s", error->message);
         if (!add_pair(builder, first, second, pairing)) return false;
     } while (is_symbol(&token, ","));
-    return token.kind == TOKEN_END ||
-           FAIL(error, "keys are columns, as in \"thread\" or \"number = frame\", not '%.*s'",
-                SPAN_ARGS(text));
+    return token.kind == TOKEN_END || refuse_keys(text, error);
 }
 
 void pairing_find(const struct keys *keys, const int64_t *const *columns, size_t count,

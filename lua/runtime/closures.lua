@@ -2,6 +2,11 @@
 local core = require("runtime.core")
 local util = require("runtime.util")
 
+local closures = {}
+
+---While set, no function is run to find its column's type, which is left as nil.
+closures.is_dry = false
+
 local methods = core.methods
 local where, with = methods.where, methods.with
 
@@ -23,6 +28,7 @@ end
 ---@param body function
 ---@return string
 local function find_type(rows, name, body)
+    if closures.is_dry then return "nil" end
     local seen = {}
     for row in core.attach_function(rows, body, "type", "probe"):group("type"):rows() do
         seen[#seen + 1] = TYPES[row.type]
@@ -47,3 +53,5 @@ function methods.with(rows, columns, ...)
     end
     return core.attach_function(rows, body, columns, settings.type or find_type(rows, columns, body), settings.unit)
 end
+
+return closures

@@ -1,11 +1,11 @@
 -- Completes globals, fields and verbs, and inside a verb's string or braces, columns and functions.
 local checks = require("runtime.checks")
+local closures = require("runtime.closures")
 local core = require("runtime.core")
 local util = require("runtime.util")
 
--- Verbs that only build a query, and so are safe to call while the user types.
-local RUNS_QUERY =
-    { count = true, value = true, rows = true, collect = true, print = true, save = true, flame = true }
+-- The other verbs only build a query, and so are safe to call while the user types.
+local RUNS_QUERY = { "count", "value", "rows", "collect", "print", "save", "flame", "totals" }
 
 ---Scans a line for what is still open at its end.
 ---@param line string
@@ -41,9 +41,9 @@ end
 ---@return any
 local function evaluate(code)
     local body = load("return " .. code, "=input", "t")
-    checks.is_deaf = true
+    checks.is_deaf, closures.is_dry = true, true
     local succeeded, value = pcall(body or error)
-    checks.is_deaf = false
+    checks.is_deaf, closures.is_dry = false, false
     return succeeded and value or nil
 end
 
@@ -58,7 +58,7 @@ local function value_before(line, masked, last)
     local chain = line:sub(first, last)
     local is_safe = true
     for separator, name in chain:gsub('%b""', '""'):gsub("%b''", '""'):gmatch('([.:]?)([%a_][%w_]*)%s*[({"]') do
-        is_safe = is_safe and separator == ":" and core.methods[name] ~= nil and not RUNS_QUERY[name]
+        is_safe = is_safe and separator == ":" and core.methods[name] ~= nil and not util.contains(RUNS_QUERY, name)
     end
     return is_safe and evaluate(chain) or evaluate(chain:match("^[%w_.%[%]]*"))
 end

@@ -37,11 +37,18 @@ unit(number, name) The same number, shown as 'ns', 'bytes', 'ratio' or any other
 contains(text, part) Whether the text has that part; or a path that whole name.
 startswith(text, part) Whether the text starts with that part.
 endswith(text, part) Whether the text ends with that part.
-match(text, pattern) Whether a Lua pattern is found in the text.
+match(text, pattern) Whether a Lua pattern is found in the text; or in any name of a path.
 extract(text, pattern) What a Lua pattern, or its first capture, finds in the text; else nil.
 lower(text) The text with its ASCII letters in lower case.
 upper(text) The text with its ASCII letters in upper case.
 sub(text, first, last) Those bytes, as string.sub counts them.
+field(text, key) A member of JSON text by name, or an item by place from 1, as text; else nil.
+tonumber(text) The number that the text spells, else nil: tonumber(field(args, 'bytes')).
+hide(path, pattern) The path without the names that match a Lua pattern.
+caller(path, name) The name above the outermost one of that name, else nil.
+callee(path, name) The name below the innermost one of that name, else nil.
+lag(value, distance, key, ...) Its value that many rows (or 1) earlier in a sorted table, among rows with the same keys.
+cumsum(number, key, ...) The sum up to this row of a sorted table, among rows with the same keys.
 count(value) Aggregate: the values that are not nil. count() counts the rows.
 sum(number) Aggregate: the total, 0 over no rows. Of a condition, how often it is true.
 min(value) Aggregate: the smallest.

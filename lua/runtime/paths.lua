@@ -5,12 +5,21 @@ local util = require("runtime.util")
 local methods = core.methods
 local paths = {}
 
+-- The columns that follow from a row's own path, and from that of the zone around it.
+local FROM_PATH = { name = "%s[-1]", parent = "%s[-2]", depth = "#%s - 1" }
+local FROM_ZONE_PATH = { zone = "%s[-1]" }
+
+---@param rows proflua.Table
+---@param column string
+---@return boolean
+local function has(rows, column) return core.describe_column(rows, column) ~= nil end
+
 ---What a row adds to its path: the first of these columns, or 1.
 ---@param rows proflua.Table
 ---@return string
 function paths.usual_weight(rows)
     for _, name in ipairs({ "self", "weight", "size" }) do
-        if core.describe_column(rows, name) then return name end
+        if has(rows, name) then return name end
     end
     return "1"
 end
@@ -44,13 +53,18 @@ end
 ---@return proflua.Table
 function methods.hide(rows, pattern)
     local path = path_for(rows, pattern, "hide")
-    local names_its_end = path ~= "`zone_path`" and core.describe_column(rows, "name") == "string"
-    -- A hidden zone's time is already part of the inclusive time of the one that takes its name.
-    if names_its_end and core.describe_column(rows, "inclusive") then
-        rows = rows:with("inclusive = ifelse(match(name, ?), 0, inclusive)", pattern)
+    local is_of_zone = path == "`zone_path`"
+    if not is_of_zone and has(rows, "depth") then
+        local earlier = has(rows, "hidden") and "hidden or " or ""
+        rows = rows:with(("hidden = %smatch(%s[-1], ?)"):format(earlier, path), pattern)
+        -- A hidden zone's time is already part of the inclusive time of the one that takes its name.
+        if has(rows, "inclusive") then rows = rows:with("inclusive = ifelse(hidden, 0, inclusive)") end
     end
     rows = rows:with(("%s = hide(%s, ?)"):format(path, path), pattern):where(("coalesce(#%s > 0, true)"):format(path))
-    return names_its_end and rows:with(("name = %s[-1]"):format(path)) or rows
+    for name, expression in pairs(is_of_zone and FROM_ZONE_PATH or FROM_PATH) do
+        if has(rows, name) then rows = rows:with(name .. " = " .. expression:format(path)) end
+    end
+    return rows
 end
 
 ---@param rows proflua.Table
@@ -61,7 +75,8 @@ end
 local function neighbours(rows, name, side, calls)
     local path = path_for(rows, name, side .. "s")
     local aggregates, values = ("total = sum(%s)"):format(paths.usual_weight(rows)), { name }
-    if core.describe_column(rows, "self") and core.describe_column(rows, "depth") then
+    if has(rows, "self") and has(rows, "depth") then
+        if has(rows, "hidden") then calls = ("(%s) and not hidden"):format(calls) end
         aggregates = ("%s, calls = sum(%s)"):format(aggregates, (calls:gsub("PATH", path)))
         for _ in calls:gmatch("%?") do
             values[#values + 1] = name

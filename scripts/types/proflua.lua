@@ -13,12 +13,20 @@ local Table = {}
 
 ---The rows that match. `where("duration > ?", limit)` takes an expression and values for its `?`s;
 ---`where{name = "GC", depth = {0, 1}}` takes columns that must equal a value, or one of a list.
----@param condition string|table<string, any>
+---`where(function(row) ... end)` takes a function, which may be run more than once for a row.
+---@param condition string|table<string, any>|fun(row: table<string, any>): any
 ---@param ... any
 ---@return proflua.Table
 function Table:where(condition, ...) end
 
+---@class proflua.ColumnOptions
+---@field type? "boolean"|"integer"|"float"|"string"|"path"
+---@field unit? string such as "ns", "bytes" or "ratio"
+
 ---Adds columns, or replaces those of the same name: `with("ms = duration / 1ms, slow = ms > 2")`.
+---`with("a", function(row) ... end, {type = "integer", unit = "ns"})` makes one with a function.
+---Without a type, that is run on every row at once to find it.
+---@overload fun(self: proflua.Table, name: string, body: (fun(row: table<string, any>): any), options?: proflua.ColumnOptions): proflua.Table
 ---@param columns proflua.Columns
 ---@param ... any
 ---@return proflua.Table
@@ -81,6 +89,76 @@ function Table:between(from, to) end
 ---@return proflua.Table
 function Table:during(other, keys) end
 
+---The rows that span a moment: nanoseconds, a time such as "1.5s", or a bookmark's name.
+---@param moment number|string
+---@return proflua.Table
+function Table:alive(moment) end
+
+---Adds `covered`: how much of each row lies within any row of `other`, counting overlaps once.
+---With keys, only within rows that have the same ones.
+---@param other proflua.Table
+---@param keys proflua.Columns?
+---@return proflua.Table
+function Table:cover(other, keys) end
+
+---A row for each pair that meets in time, with `start`, `finish` and `duration` clipped to both.
+---A column of `other` whose name is taken gets the prefix other_.
+---@param other proflua.Table
+---@param keys proflua.Columns?
+---@return proflua.Table
+function Table:overlap(other, keys) end
+
+---Each row with the columns of the latest row of `other` that starts at or before it, else nil.
+---A column of `other` whose name is taken gets the prefix other_.
+---@param other proflua.Table
+---@param keys proflua.Columns?
+---@return proflua.Table
+function Table:asof(other, keys) end
+
+---A row for each pair with equal keys: `frames:join(costs, "number = frame")`. Nil matches nothing.
+---"left" also keeps this table's unmatched rows, and "full" both tables'. Keys appear once, and
+---any other column that both have is an error.
+---@param other proflua.Table
+---@param keys proflua.Columns
+---@param kind "inner"|"left"|"full"|nil
+---@return proflua.Table
+function Table:join(other, keys, kind) end
+
+---This table's rows and then the others'. Columns match by name, and are nil where a table lacks one.
+---@param ... proflua.Table
+---@return proflua.Table
+function Table:concat(...) end
+
+---The rows whose path has a name that matches a Lua pattern.
+---@param pattern string
+---@return proflua.Table
+function Table:focus(pattern) end
+
+---The rows whose path has no name that matches a Lua pattern.
+---@param pattern string
+---@return proflua.Table
+function Table:ignore(pattern) end
+
+---Takes the names that match a Lua pattern out of every path, so that their own cost goes to their
+---callers. A hidden zone stays as a row with its caller's name and `hidden` true.
+---@param pattern string
+---@return proflua.Table
+function Table:hide(pattern) end
+
+---What called that name: `name`, `total` and, for zones and GPU ranges, `calls`. Nil is the root.
+---@param name string
+---@return proflua.Table
+function Table:callers(name) end
+
+---What that name called: `name`, `total` and, for zones and GPU ranges, `calls`. Nil is its own cost.
+---@param name string
+---@return proflua.Table
+function Table:callees(name) end
+
+---For each name on any path: `name`, `self` and `total`, counting recursion once. It runs at once.
+---@return proflua.Table
+function Table:totals() end
+
 ---How many rows there are.
 ---@return integer
 function Table:count() end
@@ -129,6 +207,7 @@ function Table:flame(path, options) end
 ---@field state "complete"|"live"|"cut"|"damaged"
 ---@field size integer in bytes
 ---@field duration integer
+---@field source? "trace-event JSON"|"folded stacks"|"perf script" what it was imported from
 ---@field program? string
 ---@field command? string
 ---@field pid? integer
@@ -147,8 +226,7 @@ function Table:flame(path, options) end
 ---@field buffer_peak? integer the most of it that was in use
 ---@field metadata table<string, string|integer>
 
----@class proflua.Capture
----@field info proflua.Info
+---@class proflua.Tables
 ---@field zones proflua.Table
 ---@field frames proflua.Table
 ---@field frame_sets proflua.Table
@@ -157,11 +235,21 @@ function Table:flame(path, options) end
 ---@field counters proflua.Table
 ---@field messages proflua.Table
 ---@field bookmarks proflua.Table
+---@field tasks proflua.Table
+---@field flows proflua.Table
+---@field samples proflua.Table
 ---@field threads proflua.Table
 ---@field anomalies proflua.Table
 ---@field losses proflua.Table
 ---@field stalls proflua.Table
 ---@field chunks proflua.Table
+
+---A list of captures. Its tables have the rows of them all, with `capture` and `capture_number`.
+---@class proflua.Captures: proflua.Tables
+---@field [integer] proflua.Capture
+
+---@class proflua.Capture: proflua.Tables
+---@field info proflua.Info
 local Capture = {}
 
 ---Lets go of the file, once it has looked for damage, which fails later checks. A `<close>` variable does so too.
@@ -258,6 +346,7 @@ function proflua.fail(text) end
 function help(topic) end
 
 capture = Capture ---@type proflua.Capture
-captures = {} ---@type proflua.Capture[]
+captures = {} --[[@as proflua.Captures]]
 zones, frames, frame_sets, gpu, allocs, counters, messages = Table, Table, Table, Table, Table, Table, Table
 bookmarks, threads, anomalies, losses, stalls, chunks = Table, Table, Table, Table, Table, Table
+tasks, flows, samples = Table, Table, Table
