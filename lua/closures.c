@@ -20,7 +20,8 @@ static int index_row(lua_State *lua) {
     lua_pushvalue(lua, 2);
     if (lua_rawget(lua, -2) == LUA_TNIL) {
         struct error error;
-        if (lua_type(lua, 2) != LUA_TSTRING) fail(lua, "a row's columns go by name, as in row.start");
+        if (lua_type(lua, 2) != LUA_TSTRING)
+            fail(lua, "a row's columns go by name, as in row.start");
         column_find(row->table->columns, row->table->column_count, check_span(lua, 2), &error);
         fail(lua, "%s", error.message);
     }

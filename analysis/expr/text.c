@@ -2,8 +2,8 @@
 #include "analysis/expr/text.h"
 
 #include "analysis/expr/kernel.h"
-#include "format/foreign/numeral.h"
 #include "format/foreign/json.h"
+#include "format/foreign/numeral.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -26,7 +26,8 @@ static bool is_symbol(const struct token *token, const char *symbol) {
 }
 
 static bool refuse_keys(struct span text, struct error *error) {
-    return FAIL(error, "keys are columns, as in \"thread\" or \"number = frame\", not '%.*s'", SPAN_ARGS(text));
+    return FAIL(error, "keys are columns, as in \"thread\" or \"number = frame\", not '%.*s'",
+                SPAN_ARGS(text));
 }
 
 bool pairing_parse(struct builder *builder, struct span text, const struct table *left,

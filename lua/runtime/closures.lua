@@ -34,7 +34,9 @@ local function find_type(rows, name, body)
         seen[#seen + 1] = TYPES[row.type]
     end
     if #seen == 2 and seen[1] == "integer" and seen[2] == "float" then return "float" end
-    if #seen > 1 then util.fail("with: the function for '%s' gives both %s and %s values", name, seen[1], seen[2]) end
+    if #seen > 1 then
+        util.fail("with: the function for '%s' gives both %s and %s values", name, seen[1], seen[2])
+    end
     return seen[1] or "nil"
 end
 
@@ -44,14 +46,24 @@ end
 ---@return proflua.Table
 function methods.with(rows, columns, ...)
     local body, settings = ...
-    if type(columns) == "function" then util.fail('with: name the column first, as in with("size", function)') end
+    if type(columns) == "function" then
+        util.fail('with: name the column first, as in with("size", function)')
+    end
     if type(body) ~= "function" then return with(rows, columns, ...) end
-    if type(columns) ~= "string" or columns:find("[=,`]") then util.fail("with: a function makes one column: give only its name") end
+    if type(columns) ~= "string" or columns:find("[=,`]") then
+        util.fail("with: a function makes one column: give only its name")
+    end
     settings = util.settings(settings, { "type", "unit" }, "with")
     if settings.type and not util.contains(TYPES, settings.type) then
         util.fail("with: the type is one of %s", table.concat(TYPES, ", "))
     end
-    return core.attach_function(rows, body, columns, settings.type or find_type(rows, columns, body), settings.unit)
+    return core.attach_function(
+        rows,
+        body,
+        columns,
+        settings.type or find_type(rows, columns, body),
+        settings.unit
+    )
 end
 
 return closures

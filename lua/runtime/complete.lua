@@ -58,7 +58,10 @@ local function value_before(line, masked, last)
     local chain = line:sub(first, last)
     local is_safe = true
     for separator, name in chain:gsub('%b""', '""'):gsub("%b''", '""'):gmatch('([.:]?)([%a_][%w_]*)%s*[({"]') do
-        is_safe = is_safe and separator == ":" and core.methods[name] ~= nil and not util.contains(RUNS_QUERY, name)
+        is_safe = is_safe
+            and separator == ":"
+            and core.methods[name] ~= nil
+            and not util.contains(RUNS_QUERY, name)
     end
     return is_safe and evaluate(chain) or evaluate(chain:match("^[%w_.%[%]]*"))
 end

@@ -93,7 +93,7 @@ function inputs.install(get_words)
         __pairs = ipairs,
         __index = function(list, index)
             if type(index) == "string" then return across(list, index) end
-local path = get_paths()[index]
+            local path = get_paths()[index]
             if path then list[index] = open(path, util.refuse) end
             return rawget(list, index)
         end,
@@ -110,7 +110,11 @@ local path = get_paths()[index]
             if name == "capture" then return captures[1] end
             if #captures > 1 then
                 util.fail(
-                    "%d captures are given, so `%s` could be any one's: write captures[1].%s, or captures.%s for all", #captures, name, name, name
+                    "%d captures are given, so `%s` could be any one's: write captures[1].%s, or captures.%s for all",
+                    #captures,
+                    name,
+                    name,
+                    name
                 )
             end
             return captures[1][name]

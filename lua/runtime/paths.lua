@@ -45,7 +45,10 @@ end
 ---@param pattern string
 ---@return proflua.Table
 function methods.ignore(rows, pattern)
-    return rows:where(("not coalesce(match(%s, ?), false)"):format(path_for(rows, pattern, "ignore")), pattern)
+    return rows:where(
+        ("not coalesce(match(%s, ?), false)"):format(path_for(rows, pattern, "ignore")),
+        pattern
+    )
 end
 
 ---@param rows proflua.Table
@@ -60,7 +63,8 @@ function methods.hide(rows, pattern)
         -- A hidden zone's time is already part of the inclusive time of the one that takes its name.
         if has(rows, "inclusive") then rows = rows:with("inclusive = ifelse(hidden, 0, inclusive)") end
     end
-    rows = rows:with(("%s = hide(%s, ?)"):format(path, path), pattern):where(("coalesce(#%s > 0, true)"):format(path))
+    rows = rows:with(("%s = hide(%s, ?)"):format(path, path), pattern)
+        :where(("coalesce(#%s > 0, true)"):format(path))
     for name, expression in pairs(is_of_zone and FROM_ZONE_PATH or FROM_PATH) do
         if has(rows, name) then rows = rows:with(name .. " = " .. expression:format(path)) end
     end
@@ -82,27 +86,28 @@ local function neighbours(rows, name, side, calls)
             values[#values + 1] = name
         end
     end
-    return rows:under(name):group(("name = %s(%s, ?)"):format(side, path), aggregates, table.unpack(values)):sort("-total")
+    return rows:under(name)
+        :group(("name = %s(%s, ?)"):format(side, path), aggregates, table.unpack(values))
+        :sort("-total")
 end
 
 ---@param rows proflua.Table
 ---@param name string
 ---@return proflua.Table
-function methods.callers(rows, name)
-    return neighbours(rows, name, "caller", "PATH[-1] == ?")
-end
+function methods.callers(rows, name) return neighbours(rows, name, "caller", "PATH[-1] == ?") end
 
 ---@param rows proflua.Table
 ---@param name string
 ---@return proflua.Table
-function methods.callees(rows, name)
-    return neighbours(rows, name, "callee", "PATH[-1] == ? or PATH[-2] == ?")
-end
+function methods.callees(rows, name) return neighbours(rows, name, "callee", "PATH[-1] == ? or PATH[-2] == ?") end
 
 ---@param rows proflua.Table
 ---@return proflua.Table
 function methods.totals(rows)
-    local by_path = rows:group(("path = `%s`"):format(core.path_column(rows, "totals")), ("weight = sum(%s)"):format(paths.usual_weight(rows)))
+    local by_path = rows:group(
+        ("path = `%s`"):format(core.path_column(rows, "totals")),
+        ("weight = sum(%s)"):format(paths.usual_weight(rows))
+    )
     local list, by_name, last_seen = {}, {}, {}
     for row in by_path:where("#path > 0"):rows() do
         local path = row.path

@@ -54,12 +54,23 @@ end)
 
 t.test("an error in a function reaches the script from any place in a query", function()
     local bad = zones:where(function() error("no good") end)
-    for _, rows in ipairs({ bad, bad:top(1, "self"), zones:overlap(bad), bad:asof(zones), zones:concat(bad), zones:during(bad) }) do
+    for _, rows in ipairs({
+        bad,
+        bad:top(1, "self"),
+        zones:overlap(bad),
+        bad:asof(zones),
+        zones:concat(bad),
+        zones:during(bad),
+    }) do
         t.fails(function() rows:collect() end, "no good")
     end
-    t.fails(function() zones:with("x", function() error("no good") end) end, "no good")
+    t.fails(function()
+        zones:with("x", function() error("no good") end)
+    end, "no good")
     local spoken = setmetatable({}, { __tostring = function() return "in my words" end })
-    t.fails(function() zones:where(function() error(spoken) end):count() end, "in my words")
+    t.fails(function()
+        zones:where(function() error(spoken) end):count()
+    end, "in my words")
     t.equal(zones:count(), 7)
 end)
 
@@ -80,8 +91,12 @@ t.test("mistakes with functions are explained", function()
     t.fails(function() zones:with("x", mixed, { type = "string" }):collect() end, "a column of string values")
     t.fails(function() zones:with("x", mixed, { type = "text" }) end, "the type is one of")
     t.fails(function() zones:with("x", mixed, { units = "ns" }) end, "'unit'")
-    t.fails(function() zones:with("x", function() return print end) end, "a value is")
-    t.fails(function() zones:where(function(z) return z[true] end):count() end, "column")
+    t.fails(function()
+        zones:with("x", function() return print end)
+    end, "a value is")
+    t.fails(function()
+        zones:where(function(z) return z[true] end):count()
+    end, "column")
 end)
 
 t.test("a row does not outlast its call", function()
@@ -96,10 +111,12 @@ t.test("a function can't pull its own query from under itself", function()
     t.fails(next_row, "its own query")
 
     local step, _, _, cursor
-    step, _, _, cursor = zones:where(function()
-        local _ <close> = cursor
-        return true
-    end):rows()
+    step, _, _, cursor = zones
+        :where(function()
+            local _ <close> = cursor
+            return true
+        end)
+        :rows()
     t.fails(step, "its own query")
 
     local endless
@@ -107,7 +124,9 @@ t.test("a function can't pull its own query from under itself", function()
     t.fails(function() endless:count() end, "stack overflow")
 
     local other = fixture.open("begin 0 a; end 1; flush; begin 2 b; end 3")
-    t.fails(function() other.zones:where(function() other:close() end):count() end, "closed")
+    t.fails(function()
+        other.zones:where(function() other:close() end):count()
+    end, "closed")
 end)
 
 t.test("completion runs no function and no totals", function()

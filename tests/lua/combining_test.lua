@@ -45,7 +45,10 @@ end)
 t.test("join matches keys of other names, several keys, paths, and integers with floats", function()
     local costs = game.zones:where({ name = "Update" }):per_frame("cost = sum(duration)")
     t.equal(t.column(game.frames:join(costs, "number = frame"), "cost"), { 6 * MS, 17 * MS, 4 * MS })
-    t.equal(cells(left:join(data("k a c", { "x", 1.0, true }, { "y", 2.5, false }), "k, a")), { { "x", 1, true } })
+    t.equal(
+        cells(left:join(data("k a c", { "x", 1.0, true }, { "y", 2.5, false }), "k, a")),
+        { { "x", 1, true } }
+    )
     local bytes = game.allocs:group("zone_path", "bytes = sum(size)")
     t.equal(t.column(game.zones:group("path"):join(bytes, "path = zone_path"), "bytes"), { 3072 })
 end)
@@ -79,7 +82,10 @@ t.test("mistakes in combining are named at once", function()
     t.fails(function() left:join(right, "k", "outer") end, '"left", "full" or nothing')
     t.fails(function() left:join({}, "k") end, "a table such as `frames` is needed")
     t.fails(function() left:concat(data("k", { 1 })) end, "'k' is string in one table and integer in another")
-    t.fails(function() game.zones:overlap(game.messages) end, "in the other table: overlap needs a column 'finish'")
+    t.fails(
+        function() game.zones:overlap(game.messages) end,
+        "in the other table: overlap needs a column 'finish'"
+    )
     t.fails(function() left:asof(game.zones) end, "asof needs a column 'start'")
     t.fails(function() game.messages:cover(game.zones) end, "cover needs a column 'finish'")
     t.fails(function() game.zones:alive() end, "not nil")
@@ -116,13 +122,17 @@ end)
 
 t.test("alive holds a row's start but not its finish, unless it is open", function()
     local function sizes(moment) return t.column(game.allocs:alive(moment):sort("size"), "size") end
-    t.equal({ sizes("level"), sizes("12ms"), sizes(26 * MS - 0.5) }, { { 1024 }, { 1024, 2048 }, { 1024, 2048 } })
+    t.equal(
+        { sizes("level"), sizes("12ms"), sizes(26 * MS - 0.5) },
+        { { 1024 }, { 1024, 2048 }, { 1024, 2048 } }
+    )
     t.equal({ sizes(26 * MS), sizes(40 * MS), sizes(41 * MS) }, { { 2048 }, { 2048 }, {} })
 end)
 
 t.test("lag and cumsum see the rows before them, whatever is filtered later", function()
-    local rows = data("k x", { "a", 1 }, { "b", 2 }, { "a" }, { "a", 4 })
-        :with("last = lag(x), far = lag(x, 2, k), own = cumsum(x, k), half = cumsum(x / 2), hits = cumsum(x > 1)")
+    local rows = data("k x", { "a", 1 }, { "b", 2 }, { "a" }, { "a", 4 }):with(
+        "last = lag(x), far = lag(x, 2, k), own = cumsum(x, k), half = cumsum(x / 2), hits = cumsum(x > 1)"
+    )
     t.equal(cells(rows:where("x ~= 2"):select("last, far, own, half, hits")), {
         { "nil", "nil", 1, 0.5, 0 },
         { "nil", 1, 5, 3.5, 2 },

@@ -56,7 +56,9 @@ local function source(made)
     local function any() return true end
     return pick({
         function() return zones("", any) end,
-        function() return zones(":where('false')", function() end) end,
+        function()
+            return zones(":where('false')", function() end)
+        end,
         function()
             local verbs = (":between(%d, %d)"):format(from, from + 150)
             return zones(verbs, function(z) return z.start >= from and z.start < from + 150 end)
@@ -76,21 +78,36 @@ local function source(made)
         end,
         function()
             return "allocs:select('k = zone, s = thread, n = size, start, finish')",
-                map(made.allocs, function(a)
-                    return { k = a.zone, s = a.thread, n = a.size, start = a.start, finish = a.finish }
-                end)
+                map(
+                    made.allocs,
+                    function(a)
+                        return { k = a.zone, s = a.thread, n = a.size, start = a.start, finish = a.finish }
+                    end
+                )
         end,
         function()
             return "messages:select('k = thread, s = text, n = #text, start, finish = start')",
-                map(made.messages, function(m)
-                    return { k = m.thread, s = m.text, n = #m.text, start = m.start, finish = m.start }
-                end)
+                map(
+                    made.messages,
+                    function(m)
+                        return { k = m.thread, s = m.text, n = #m.text, start = m.start, finish = m.start }
+                    end
+                )
         end,
         function()
             return [[frames:select("k = 'ai', s = 'item' .. number, n = number, start, finish")]],
-                map(made.frames, function(f)
-                    return { k = "ai", s = "item" .. f.number, n = f.number, start = f.start, finish = f.finish }
-                end)
+                map(
+                    made.frames,
+                    function(f)
+                        return {
+                            k = "ai",
+                            s = "item" .. f.number,
+                            n = f.number,
+                            start = f.start,
+                            finish = f.finish,
+                        }
+                    end
+                )
         end,
         function()
             return "proflua.table({{k = 'ai', s = 'item1', n = 1, start = 0, finish = 9999}, {n = 2, start = 50},"
@@ -178,12 +195,14 @@ local function holds(row, moment) return is_span(row) and row.start <= moment an
 -- Each takes rows, the other's text and rows, and a key or nil.
 local PAIRED = {
     function(rows, other, others)
-        return (":concat(%s)"):format(other), table.move(others, 1, #others, #rows + 1, table.move(rows, 1, #rows, 1, {}))
+        return (":concat(%s)"):format(other),
+            table.move(others, 1, #others, #rows + 1, table.move(rows, 1, #rows, 1, {}))
     end,
     function(rows, other, others, key)
         return (":during(%s, %q)"):format(other, key),
             keep(rows, function(r)
-                return r.start and #keep(matching(r, others, key), function(o) return holds(o, r.start) end) > 0
+                return r.start
+                    and #keep(matching(r, others, key), function(o) return holds(o, r.start) end) > 0
             end)
     end,
     function(rows, other, others, key)
@@ -207,7 +226,8 @@ local PAIRED = {
             for _, o in ipairs(matching(r, others, key)) do
                 if is_span(o) and (r.start == o.start or holds(r, o.start) or holds(o, r.start)) then
                     local start, finish = math.max(r.start, o.start), math.min(r.finish, o.finish)
-                    result[#result + 1] = { k = r.k, s = o.s, n = finish - start, start = start, finish = finish }
+                    result[#result + 1] =
+                        { k = r.k, s = o.s, n = finish - start, start = start, finish = finish }
                 end
             end
         end
@@ -216,7 +236,11 @@ local PAIRED = {
     end,
     function(rows, other, others, key)
         others = model.sorted(others)
-        return (":asof(%s%s, %q):select('k, s, n = other_n, start, finish = other_finish')"):format(other, SORT, key),
+        return (":asof(%s%s, %q):select('k, s, n = other_n, start, finish = other_finish')"):format(
+            other,
+            SORT,
+            key
+        ),
             map(rows, function(r)
                 local last = {}
                 for _, o in ipairs(r.start and matching(r, others, key) or {}) do
@@ -244,7 +268,8 @@ local PAIRED = {
             if not is_met[o] then add({}, o) end
         end
         local columns = ("k, s = s2, n = n2, start, finish = finish2"):gsub(" = " .. key .. "2", "")
-        return (":join(%s%s, '%s = %s2', %q):select(%q)"):format(other, RENAME, key, key, kind, columns), result
+        return (":join(%s%s, '%s = %s2', %q):select(%q)"):format(other, RENAME, key, key, kind, columns),
+            result
     end,
 }
 

@@ -1,0 +1,111 @@
+-- Runs every Lua example of the manual. The cookbook's answers are worked out from manual_captures.lua.
+local t = require("harness")
+local files = require("manual_captures")
+
+-- Each block of Lua, with the headings above it.
+local function examples(path)
+    local found, part, heading, code = {}, nil, nil, nil
+    for line in (t.read(path) or ""):gmatch("([^\n]*)\n") do
+        if code and line == "```" then
+            found[#found + 1], code = { part = part, heading = heading, code = table.concat(code, "\n") }, nil
+        elseif code then
+            code[#code + 1] = line
+        else
+            code = line == "```lua" and {} or nil
+            part, heading = line:match("^## (.*)") or part, line:match("^#+ (.*)") or heading
+        end
+    end
+    return found
+end
+
+local function run(code, ...)
+    t.write(t.path("example.lua"), code)
+    local result = t.cli("--format", "csv", "example.lua", ...)
+    t.equal({ result.code, result.err }, { 0, "" }, result.out)
+    return result.out
+end
+
+for _, path in ipairs({ "docs/lua.md", "docs/pictures.md", "README.md" }) do
+    for number, example in ipairs(examples(path)) do
+        t.test(("example %d of %s runs"):format(number, path), function() run(example.code, files.game) end)
+    end
+end
+
+local CAPTURES = {
+    ["Frames"] = { files.game },
+    ["Engines"] = { files.game },
+    ["Machine learning"] = { files.training },
+    ["Services"] = { files.service },
+    ["Samples"] = { files.stacks },
+    ["Several captures"] = { files.game, files.later },
+}
+
+-- By some words of the question: its CSV, with | for a line break.
+local ANSWERS = {
+    ["time go"] = "name,calls,own,p95|Render,4,13ms,4ms|Collide,3,12ms,10ms|Update,4,12ms,24ms",
+    ["slow frames"] = "name,slow,usual,extra|Collide,10ms,666666,9333334|GC,6ms,,6ms",
+    ["stutter"] = "number,before,duration|2,10ms,30ms",
+    ["garbage"] = "number,gc,share|1,0,0|2,6ms,0.2|3,0,0|4,0,0",
+    ["entities"] = "entities,runs,worst|0,2,3ms|500,1,14ms",
+    ["logged"] = "start,severity,zone,text|27ms,warning,GC,full",
+    ["fail a build"] = "name,passed,value,limit,unit,reason,at|frame p99,true,30ms,33300000,ns,,example.lua:2"
+        .. ("|peak memory,true,%d,%d,bytes,,example.lua:3"):format(4096 + 2048 + 512, 512 << 20),
+    ["Who calls"] = "name,total,calls|Physics,11ms,2|Update,1ms,1||name,total,calls|Collide,11ms,2|,8ms,3",
+    ["that moment"] = "thread,doing|main,Update > Physics > Collide|worker,Load",
+    ["busy"] = ("thread,busy,share|main,51ms,0.85|worker,11ms,%.17g"):format(11 / 60),
+    ["background"] = "number,loading|1,5ms|2,4ms|3,2ms",
+    ["asset"] = "kind,time,bytes|sound,2ms,6000|texture,9ms,5000",
+    ["leave behind"] = "zone,blocks,bytes|Load,1,2048|Update,1,512",
+    ["arena"] = "zone_path,blocks,bytes|Update > Physics > Collide,1,1024",
+    ["its peak"] = "zone,bytes|Load,6144|Update,512",
+    ["GPU idle"] = "number,idle|1,5ms|2,11ms",
+    ["for data"] = "frame,starved|1,1ms|2,8ms",
+    ["operators"] = "zone,kernels,time,wait|aten::mm,2,11ms,2ms",
+    ["shapes"] = 'shapes,time|"[[64,16],[16,4]]",3ms|"[[8,16],[16,4]]",2ms',
+    ["copies"] = "name,speed,exposed|Memcpy HtoD,2.5,3ms",
+    ["requests"] = "name,worst,at_once,unfinished|GET,7ms,2,0|POST,,1,1",
+    ["between threads"] = "zone,end_zone,handed,wait|Accept,Serve,3,5ms",
+    ["hot"] = "name,self,total|parse,35,35|draw,20,20",
+    ["two runs"] = "name,before,after,change|GC,6ms,10ms,4ms|Audio,,1ms,1ms",
+    ["night"] = "capture,p99,change|game.pcap,30ms,|later.pcap,35ms,5ms",
+}
+
+local asked = {}
+for _, example in ipairs(examples("docs/cookbook.md")) do
+    local answer
+    for words, text in pairs(ANSWERS) do
+        if example.heading:find(words, 1, true) then
+            answer, asked[words] = text, true
+        end
+    end
+    t.test("the cookbook answers: " .. example.heading, function()
+        local out = run(example.code, table.unpack(CAPTURES[example.part]))
+        t.equal(
+            out:gsub("\n$", ""):gsub("\n", "|"),
+            (assert(answer, "no answer is known"):gsub("(%d)ms", "%1000000"))
+        )
+    end)
+end
+
+t.test("every answer has its question", function()
+    for words in pairs(ANSWERS) do
+        t.equal(asked[words], true, words)
+    end
+end)
+
+t.test("help and the reference cover every verb, function and table", function()
+    local core = require("runtime.core")
+    local reference, tables = t.read("docs/lua.md"), t.read("docs/tables.md")
+    local names = core.function_names()
+    for name in pairs(core.methods) do
+        names[#names + 1] = name
+    end
+    for _, name in ipairs(names) do
+        t.equal(reference:find("`" .. name .. "[`(]") ~= nil, true, name)
+    end
+    run(("for name in (%q):gmatch('%%S+') do help(name) end"):format(table.concat(names, " ")))
+    for _, name in ipairs(core.table_names) do
+        t.contains(tables, name)
+        t.contains(t.read("scripts/types/proflua.lua"), ("@field %s proflua.Table"):format(name))
+    end
+end)
