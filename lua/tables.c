@@ -220,6 +220,11 @@ static int concat(lua_State *lua) {
     RETURN_TABLE("concat", verb_concat(tables, count, &error));
 }
 
+static int names_from(lua_State *lua) {
+    struct table *table = check_table(lua, 1), *other = check_table(lua, 2);
+    RETURN_TABLE("totals", verb_names_from(table, other, &error));
+}
+
 static int columns(lua_State *lua) {
     const struct table *table = check_table(lua, 1);
     lua_createtable(lua, (int)table->column_count, 0);
@@ -299,7 +304,9 @@ void bind_tables(lua_State *lua) {
                                    {NULL, NULL}});
     add_methods(lua, verbs);
     luaL_setfuncs(lua,
-                  (const luaL_Reg[]){
-                      {"is_table", is_table}, {"describe_column", describe_column}, {NULL, NULL}},
+                  (const luaL_Reg[]){{"is_table", is_table},
+                                     {"names_from", names_from},
+                                     {"describe_column", describe_column},
+                                     {NULL, NULL}},
                   0);
 }

@@ -40,7 +40,9 @@ static struct expr *leaf(struct builder *builder, const struct operation *operat
 }
 
 struct expr *expr_constant(struct builder *builder, struct value value) {
-    return leaf(builder, &constant_operation, value);
+    struct expr *expr = leaf(builder, &constant_operation, value);
+    if (expr) expr->is_all_nil = value.word == NIL;
+    return expr;
 }
 
 struct expr *expr_column(struct builder *builder, size_t position, enum type type,
@@ -48,13 +50,18 @@ struct expr *expr_column(struct builder *builder, size_t position, enum type typ
     return leaf(builder, &column_operation, (struct value){type, unit, (int64_t)position});
 }
 
+void expr_copy_naming(struct expr *expr, const struct expr *like) {
+    expr->naming = like->naming;
+    expr->captures = like->captures;
+    expr->capture_count = like->capture_count;
+}
+
 struct expr *expr_column_like(struct builder *builder, size_t position, const struct expr *like) {
     struct expr *expr = like ? expr_column(builder, position, like->type, like->unit) : NULL;
     if (!expr) return NULL;
     expr->is_loose = like->is_loose;
-    expr->naming = like->naming;
-    expr->captures = like->captures;
-    expr->capture_count = like->capture_count;
+    expr->is_all_nil = like->is_all_nil;
+    expr_copy_naming(expr, like);
     return expr;
 }
 

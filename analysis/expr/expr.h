@@ -49,6 +49,7 @@ struct expr {
     const char *unit;
     bool is_loose;      /* its strings may be loose */
     bool is_sequential; /* it, or something below it, depends on earlier rows */
+    bool is_all_nil;    /* known to be nil in every row */
     enum naming naming;
     struct capture *const *captures; /* whose names */
     size_t capture_count;
@@ -78,6 +79,9 @@ struct expr *expr_new(struct builder *builder, const struct operation *operation
 struct expr *expr_constant(struct builder *builder, struct value value);
 struct expr *expr_column(struct builder *builder, size_t position, enum type type,
                          const char *unit);
+
+/* Says that `expr` holds the same captures' names as `like`. */
+void expr_copy_naming(struct expr *expr, const struct expr *like);
 
 /* A source's column that carries the values of `like`. */
 struct expr *expr_column_like(struct builder *builder, size_t position, const struct expr *like);

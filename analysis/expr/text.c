@@ -289,11 +289,9 @@ const struct expr *expr_text_function(struct builder *builder, const struct text
     expr->detail = function;
     if (function->result == TYPE_FLOAT) expr->unit = UNIT_NUMBER;
     /* These give names of their path, so a typo in a filter on them can still be noticed. */
-    if (function->apply == hide || function->apply == name_at) {
-        expr->naming = arguments[0]->naming;
-        expr->captures = arguments[0]->captures;
-        expr->capture_count = arguments[0]->capture_count;
-    }
+    if (function->apply == hide || function->apply == name_at || function->apply == caller ||
+        function->apply == callee)
+        expr_copy_naming(expr, arguments[0]);
     return expr;
 }
 

@@ -71,7 +71,7 @@ static bool gather_names(struct builder *builder, const struct part *parts, size
     bool is_mixed = false;
     for (size_t part = 0; part < count; part++) {
         const struct expr *expr = parts[part].exprs[column];
-        if (expr_is_constant(expr) && expr->word == NIL) continue;
+        if (expr->is_all_nil) continue;
         is_mixed |= !expr->naming || (result->naming && expr->naming != result->naming);
         result->naming = is_mixed ? NAMES_NOTHING : expr->naming;
         buffer_append(&captures, expr->captures, expr->capture_count * sizeof(struct capture *));
@@ -87,6 +87,7 @@ static bool gather_names(struct builder *builder, const struct part *parts, size
 static const struct expr *unite(struct builder *builder, const struct part *parts, size_t count,
                                 size_t column, const char *name) {
     struct expr *result = expr_column(builder, column, TYPE_NIL, NULL);
+    if (result) result->is_all_nil = true;
     for (size_t part = 0; result && part < count; part++) {
         const struct expr *expr = parts[part].exprs[column] =
             table_find_column(parts[part].table, name);
@@ -100,6 +101,7 @@ static const struct expr *unite(struct builder *builder, const struct part *part
         if (result->type != TYPE_FLOAT) result->type = expr->type;
         if (!result->unit) result->unit = expr->unit;
         result->is_loose |= expr->is_loose;
+        result->is_all_nil &= expr->is_all_nil;
     }
     for (size_t part = 0; result && part < count; part++) {
         const struct expr **expr = &parts[part].exprs[column];

@@ -41,7 +41,7 @@ const struct expr *table_path_column(const struct table *table, const char *verb
     static const char *const names[] = {"path", "stack", "zone_path"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct expr *expr = table_find_column(table, names[i]);
-        if (expr && expr->type == TYPE_PATH && !expr_is_constant(expr)) return expr;
+        if (expr && expr->type == TYPE_PATH && !expr->is_all_nil) return expr;
     }
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].expr->type == TYPE_PATH) return table->columns[i].expr;

@@ -36,6 +36,18 @@ struct table *verb_select(struct table *input, struct span columns, struct param
     return project(input, columns, false, parameters, error);
 }
 
+struct table *verb_names_from(struct table *input, struct table *other, struct error *error) {
+    const struct expr *name = table_column(input, "name", TYPE_STRING, "totals", error);
+    const struct expr *path = name ? table_path_column(other, "totals", error) : NULL;
+    struct table *table = path ? table_derive(input, error) : NULL;
+    if (!table) return NULL;
+    struct builder builder = table_builder(table, error);
+    struct expr *copy = expr_with_unit(&builder, name, NULL);
+    if (copy) expr_copy_naming(copy, path);
+    return table_finish(table, table_use(table, other, error) &&
+                                   table_put_column(table, "name", copy, error));
+}
+
 static bool open_data(struct run *run, struct error *error) {
     (void)error;
     stored_open(run, *(const struct store *const *)run->source->detail);

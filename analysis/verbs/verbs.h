@@ -28,6 +28,9 @@ struct table *verb_with(struct table *input, struct span columns, struct paramet
 struct table *verb_select(struct table *input, struct span columns, struct parameters *parameters,
                           struct error *error);
 
+/* Says that the column `name` holds names from the other's paths, so that typos can be noticed. */
+struct table *verb_names_from(struct table *input, struct table *other, struct error *error);
+
 /* A table of `rows`, which it takes over. */
 struct data_column {
     const char *name, *unit;

@@ -12,9 +12,10 @@
 ---@field suggest fun(typed: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field set_jobs fun(count: integer)
 ---@field quantity fun(text: string): number?, string? a number and its unit, or nil and why not
----@field table fun(rows: table[], names: string[], units: table<string, string>): proflua.Table
+---@field table fun(rows: table[], names: string[], units: table<string, string?>): proflua.Table
 ---@field copy fun(rows: proflua.Table): proflua.Table runs the query now, and keeps its rows
 ---@field attach_function fun(rows: proflua.Table, body: function, ...: string?): proflua.Table
+---@field names_from fun(rows: proflua.Table, other: proflua.Table): proflua.Table `name` is from its paths
 ---@field function_names fun(): string[]
 ---@field is_table fun(value: any): boolean
 ---@field is_capture fun(value: any): boolean

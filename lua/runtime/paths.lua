@@ -122,7 +122,8 @@ function methods.totals(rows)
         by_name[path[#path]].self = by_name[path[#path]].self + row.weight
     end
     local _, unit = core.describe_column(by_path, "weight")
-    return core.table(list, { "name", "self", "total" }, { self = unit, total = unit }):sort("-total, name")
+    local totals = core.table(list, { "name", "self", "total" }, { self = unit, total = unit })
+    return core.names_from(totals, by_path):sort("-total, name")
 end
 
 return paths

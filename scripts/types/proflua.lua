@@ -8,13 +8,16 @@ local Table = {}
 ---Columns or expressions, separated by commas or in a list.
 ---@alias proflua.Columns string|string[]
 
+---Its row lasts only while it runs.
+---@alias proflua.RowFunction fun(row: table<string, any>): any
+
 ---A title, and for JSON the key to use in place of one made from it.
 ---@alias proflua.Heading string|{ title: string, key?: string }
 
 ---The rows that match. `where("duration > ?", limit)` takes an expression and values for its `?`s;
 ---`where{name = "GC", depth = {0, 1}}` takes columns that must equal a value, or one of a list.
 ---`where(function(row) ... end)` takes a function, which may be run more than once for a row.
----@param condition string|table<string, any>|fun(row: table<string, any>): any
+---@param condition string|table<string, any>|proflua.RowFunction
 ---@param ... any
 ---@return proflua.Table
 function Table:where(condition, ...) end
@@ -26,7 +29,7 @@ function Table:where(condition, ...) end
 ---Adds columns, or replaces those of the same name: `with("ms = duration / 1ms, slow = ms > 2")`.
 ---`with("a", function(row) ... end, {type = "integer", unit = "ns"})` makes one with a function.
 ---Without a type, that is run on every row at once to find it.
----@overload fun(self: proflua.Table, name: string, body: (fun(row: table<string, any>): any), options?: proflua.ColumnOptions): proflua.Table
+---@overload fun(self: self, name: string, body: proflua.RowFunction, options?: proflua.ColumnOptions): proflua.Table
 ---@param columns proflua.Columns
 ---@param ... any
 ---@return proflua.Table
@@ -247,6 +250,7 @@ function Table:flame(path, options) end
 ---A list of captures. Its tables have the rows of them all, with `capture` and `capture_number`.
 ---@class proflua.Captures: proflua.Tables
 ---@field [integer] proflua.Capture
+local Captures = {}
 
 ---@class proflua.Capture: proflua.Tables
 ---@field info proflua.Info
@@ -346,7 +350,7 @@ function proflua.fail(text) end
 function help(topic) end
 
 capture = Capture ---@type proflua.Capture
-captures = {} --[[@as proflua.Captures]]
+captures = Captures
 zones, frames, frame_sets, gpu, allocs, counters, messages = Table, Table, Table, Table, Table, Table, Table
 bookmarks, threads, anomalies, losses, stalls, chunks = Table, Table, Table, Table, Table, Table
 tasks, flows, samples = Table, Table, Table

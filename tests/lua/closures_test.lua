@@ -110,14 +110,14 @@ t.test("a function can't pull its own query from under itself", function()
     next_row = zones:where(function() return next_row() end):rows()
     t.fails(next_row, "its own query")
 
-    local step, _, _, cursor
-    step, _, _, cursor = zones
+    local loop
+    loop = table.pack(zones
         :where(function()
-            local _ <close> = cursor
-            return true
+            local closing <close> = loop[4]
+            return closing
         end)
-        :rows()
-    t.fails(step, "its own query")
+        :rows())
+    t.fails(loop[1], "its own query")
 
     local endless
     endless = zones:where(function() return endless:count() end)

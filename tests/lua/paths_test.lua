@@ -26,6 +26,24 @@ t.test("focus and ignore split rows by a pattern for any name on the path", func
     t.equal({ allocs:focus("wrap"):value("sum(size)"), allocs:ignore("wrap"):value("sum(size)") }, { 64, 8 })
 end)
 
+t.test("allocations without stacks go by their zones' paths, after any verb", function()
+    for _, rows in ipairs({
+        allocs:sort("size"),
+        allocs:concat(allocs:limit(0)),
+        allocs:asof(zones:select("start")),
+    }) do
+        t.equal(rows:under("wrap"):value("sum(size)"), 64)
+    end
+end)
+
+t.test("a typo in a filter on callers or totals fails a later check", function()
+    for _, verb in ipairs({ "callers('alloc')", "callees('main')", "totals()" }) do
+        local check = "proflua.check('cheap', samples:%s:where{name = %q}:value('sum(total)') < 99)"
+        t.equal(t.cli("-e", check:format(verb, "draw"), "a.folded").code, 0, verb)
+        t.equal(t.cli("-e", check:format(verb, "darw"), "a.folded").code, 1, verb)
+    end
+end)
+
 t.test("hide gives a name's own cost to its caller, and drops what has none", function()
     t.equal(
         cells(samples:hide("^[ai]"):group("name", "sum(weight)")),
