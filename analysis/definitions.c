@@ -101,8 +101,10 @@ static bool take_chunk(struct loader *loader, unsigned stream, struct chunk *chu
     for (size_t row = 0; row < chunk->counts[LIST_ROWS]; row++) {
         int64_t cells[MAX_FIELDS] = {0};
         for (size_t column = 0; column < schema->field_count; column++)
-            cells[column] = numbers[column] ? numbers[column][row]
-                                            : cache_string(&loader->cache, texts[column][row]);
+            if (numbers[column])
+                cells[column] = numbers[column][row];
+            else if (texts[column])
+                cells[column] = cache_string(&loader->cache, texts[column][row]);
         if (stream != STREAM_METADATA && !is_plausible(loader->capture, cells[0]))
             return chunk_reject(chunk, "it defines an id far beyond what the file could hold");
         take_row(loader, stream, cells);

@@ -67,9 +67,9 @@ struct worker *run_worker(struct run *run, size_t index) {
 
 static const int64_t *load_column(struct worker *worker, size_t column, int64_t *restrict room) {
     const int64_t *raw = worker->raw[column];
-    if (!raw)
-        raw = worker->raw[column] =
-            worker->run->source->class->fetch(worker, column, room + BATCH_ROWS + 8);
+    const struct source_class *class = worker->run->source->class;
+    if (!raw && class->fetch)
+        raw = worker->raw[column] = class->fetch(worker, column, room + BATCH_ROWS + 8);
     if (!raw) error_format(&worker->error, "out of memory");
     if (!raw || worker->count == worker->raw_count) return raw;
     for (size_t i = 0, count = worker->count; i < count; i++) room[i] = raw[worker->selection[i]];

@@ -64,11 +64,12 @@ void keys_find(const struct keys *keys, const int64_t *const *columns, size_t co
 }
 
 uint32_t *keys_add_store(struct keys *keys, const struct store *store) {
-    const int64_t *columns[MAX_KEY_COLUMNS + 1] = {0};
-    for (size_t column = 0; column < keys->tuples.width; column++)
-        columns[column] = store_column(store, column);
+    const int64_t *columns[MAX_KEY_COLUMNS];
+    static const int64_t unread;
+    for (size_t column = 0; column < MAX_KEY_COLUMNS; column++)
+        columns[column] = column < keys->tuples.width ? store_column(store, column) : &unread;
     uint32_t *numbers = memory_resize(NULL, store->rows * sizeof *numbers);
-    if (numbers && keys_add(keys, columns, store->rows, numbers)) return numbers;
+    if (numbers && (!store->rows || keys_add(keys, columns, store->rows, numbers))) return numbers;
     memory_free(numbers);
     return NULL;
 }

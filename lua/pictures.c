@@ -34,7 +34,8 @@ static bool add_path(struct tree *tree, int64_t root, int64_t path, double weigh
     bool done = path != NIL && !tree->names.failed;
     for (size_t i = BUFFER_COUNT(&tree->names, int64_t); done && i--;)
         done = descend(tree, &node, BUFFER_ITEMS(&tree->names, int64_t)[i]);
-    if (done) BUFFER_ITEMS(&tree->nodes, struct flame_node)[node].self += weight;
+    if (done && tree->nodes.bytes)
+        BUFFER_ITEMS(&tree->nodes, struct flame_node)[node].self += weight;
     return done;
 }
 

@@ -38,7 +38,7 @@ static bool is_nil_kernel(const struct call *call) {
 static bool and_kernel(const struct call *call) {
     const int64_t *left = call->arguments[0], *right = call->arguments[1];
     for (size_t i = 0, count = call->count; i < count; i++)
-        call->out[i] = (left[i] != 0) & (right[i] != 0) ? min_int(left[i], right[i]) : 0;
+        call->out[i] = ((left[i] != 0) & (right[i] != 0)) ? min_int(left[i], right[i]) : 0;
     return true;
 }
 

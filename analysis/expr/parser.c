@@ -220,7 +220,9 @@ static bool start(struct parser *parser, struct scope *scope, struct span text) 
 static void explain(const struct parser *parser) {
     enum { CONTEXT = 60 };
     const char *text = parser->text.bytes, *text_end = text + parser->text.length;
-    const char *at = parser->blame ? parser->blame : parser->token.start, *first = at, *last = at;
+    const char *at = parser->blame ? parser->blame : parser->token.start;
+    if (!at) return;
+    const char *first = at, *last = at;
     int column = 0;
     while (first > text && first[-1] != '\n' && (column < CONTEXT || (*first & 0xc0) == 0x80))
         column += (*--first & 0xc0) != 0x80;
