@@ -73,5 +73,10 @@ static enum clock_source read_clock(void) {
 }
 
 struct settings settings_read(void) {
+    /* Whoever sets these expects a small capture, and must not find out from a full disk. */
+    static const char *const unsupported[] = {"PROFLUA_TAIL", "PROFLUA_CHANNELS"};
+    for (size_t i = 0; i < COUNT_OF(unsupported); i++)
+        if (settings_variable(unsupported[i]))
+            platform_warn("this version ignores %s: everything is recorded", unsupported[i]);
     return (struct settings){read_buffer(), read_overflow(), read_clock()};
 }
