@@ -103,9 +103,10 @@ struct capture *capture_open(const char *path, const char *main_frames, struct e
     capture->main_frames = main_frames ? frames : NULL;
     capture->reader.file = -1;
     pthread_mutex_init(&capture->lock, NULL);
-    bool has_bad_gzip;
-    int file = input_open(path, &has_bad_gzip, error);
-    if (file >= 0) file = import_if_foreign(file, name, error);
+    enum input_state state;
+    int file = input_open(path, &state, error);
+    bool has_bad_gzip = state == INPUT_DAMAGED;
+    if (file >= 0) file = import_if_foreign(file, name, state, error);
     if (file < 0 || !reader_open(&capture->reader, file, name, error) ||
         !(sort_chunks(capture) || FAIL(error, "%s: out of memory", name)) ||
         !capture_read_definitions(capture, error)) {

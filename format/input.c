@@ -38,7 +38,8 @@ struct spool {
     int from, to;
     const char *path;
     struct error *error;
-    bool is_damaged;
+    enum input_state state;
+    uint64_t packed_bytes, unpacked_bytes;
     size_t size; /* of the piece */
     unsigned char piece[PIECE_BYTES];
 };
@@ -73,34 +74,46 @@ static bool copy_plain(struct spool *spool) {
     }
 }
 
+static bool check_growth(const struct spool *spool) {
+    if (spool->unpacked_bytes > MOST_UNPACKED_BYTES)
+        return FAIL(spool->error, "%s: it unpacks to more than the limit of 64 GiB; if that is right, unpack it first", spool->path);
+    return spool->unpacked_bytes <= FREE_UNPACKED_BYTES ||
+           spool->unpacked_bytes / MOST_GZIP_RATIO <= spool->packed_bytes ||
+           FAIL(spool->error, "%s: it unpacks to over 256 MiB, at more than the limit of %d times its size; if that is right, unpack it first", spool->path, MOST_GZIP_RATIO);
+}
+
 /* Keeps all that comes out before a cut or damage, which gzread would not. */
 static bool inflate_members(struct spool *spool, z_stream *stream) {
     unsigned char out[PIECE_BYTES];
     stream->next_in = spool->piece;
     stream->avail_in = (unsigned)spool->size;
-    for (bool has_output = false, has_whole_member = false;;) {
+    for (bool is_between_members = false;;) {
         if (!stream->avail_in && spool->size == PIECE_BYTES) {
             if (!refill(spool)) return false;
             stream->next_in = spool->piece;
             stream->avail_in = (unsigned)spool->size;
         }
+        /* Zeros may pad a member. Anything else must be another member. */
+        for (; is_between_members && stream->avail_in && !*stream->next_in; stream->avail_in--)
+            stream->next_in++;
+        if (is_between_members && !stream->avail_in) {
+            if (spool->size < PIECE_BYTES) return true;
+            continue;
+        }
+        unsigned had = stream->avail_in;
         stream->next_out = out;
         stream->avail_out = sizeof out;
         int code = inflate(stream, Z_NO_FLUSH);
-        if (!put(spool, out, sizeof out - stream->avail_out)) return false;
-        has_output |= stream->avail_out < sizeof out;
-        if (code == Z_OK) continue;
+        spool->packed_bytes += had - stream->avail_in;
+        spool->unpacked_bytes += sizeof out - stream->avail_out;
+        if (!check_growth(spool) || !put(spool, out, sizeof out - stream->avail_out)) return false;
+        is_between_members = code == Z_STREAM_END;
+        if (is_between_members) inflateReset(stream);
+        if (code == Z_OK || is_between_members) continue;
         if (code == Z_MEM_ERROR) return FAIL(spool->error, "%s: out of memory", spool->path);
-        if (code == Z_STREAM_END) {
-            has_whole_member = true;
-            inflateReset(stream);
-            continue;
-        }
-        /* As gzip does, ignore padding after the last member. */
-        if (has_whole_member && !stream->total_out) return true;
-        spool->is_damaged = code != Z_BUF_ERROR;
-        return has_output || FAIL(spool->error, "%s: the gzip data is %s", spool->path,
-                                  spool->is_damaged ? "damaged" : "cut short");
+        spool->state = code == Z_BUF_ERROR ? INPUT_CUT : INPUT_DAMAGED;
+        return spool->unpacked_bytes || FAIL(spool->error, "%s: the gzip data is %s", spool->path,
+                                  spool->state == INPUT_DAMAGED ? "damaged" : "cut short");
     }
 }
 
@@ -114,18 +127,18 @@ static bool copy_gzip(struct spool *spool) {
     return done;
 }
 
-static int spool_file(int file, const char *path, bool *is_damaged, struct error *error) {
+static int spool_file(int file, const char *path, enum input_state *state, struct error *error) {
     struct spool spool = {.from = file, .to = input_temporary(error), .path = path, .error = error};
     bool done = spool.to >= 0 && refill(&spool) &&
                 (is_gzip(spool.piece, spool.size) ? copy_gzip(&spool) : copy_plain(&spool));
     close(file);
     if (!done && spool.to >= 0) close(spool.to);
-    *is_damaged = spool.is_damaged;
+    *state = spool.state;
     return done ? spool.to : -1;
 }
 
-int input_open(const char *path, bool *is_damaged, struct error *error) {
-    *is_damaged = false;
+int input_open(const char *path, enum input_state *state, struct error *error) {
+    *state = INPUT_WHOLE;
     int file = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC)
                                       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat status;
@@ -136,5 +149,5 @@ int input_open(const char *path, bool *is_damaged, struct error *error) {
     }
     char magic[2];
     bool gzipped = pread(file, magic, 2, 0) == 2 && is_gzip(magic, 2);
-    return S_ISREG(status.st_mode) && !gzipped ? file : spool_file(file, path, is_damaged, error);
+    return S_ISREG(status.st_mode) && !gzipped ? file : spool_file(file, path, state, error);
 }

@@ -36,7 +36,8 @@ local function describe(each)
     proflua.facts("Capture", {
         { "file", info.file },
         { "state", info.state },
-        { "size", info.size, "bytes" },
+        { "imported from", info.source, key = "source" },
+        { "size", info.size, "bytes", note = info.source and "as a capture" },
         { "program", info.program },
         { "command", info.command ~= info.program and info.command or nil },
         { "host", info.host },
@@ -56,6 +57,9 @@ local function describe(each)
         { "counter values", each.counters:count() },
         { "messages", each.messages:count() },
         { "bookmarks", each.bookmarks:count() },
+        { "tasks", each.tasks:count() },
+        { "flows", each.flows:count() },
+        { "samples", each.samples:count() },
         { "threads", each.threads:count() },
         { "processes", each.threads:value("distinct(pid)") },
         { "anomalies", each.anomalies:value("sum(count)") },
@@ -64,6 +68,11 @@ local function describe(each)
         :group("stream", "chunks = count(), events = sum(events), size = sum(size)")
         :sort("-size")
         :print("Streams")
+    -- What another tool's recording cost is unknown.
+    if info.source then
+        if threads:count() == 0 then return end
+        return threads:top(10, "events"):select("name, pid, events"):print({ title = "Threads by events", key = "threads", width = 120 })
+    end
     proflua.facts("Recording", {
         { "ring memory", info.buffer, "bytes" },
         {

@@ -1,9 +1,20 @@
--- One screen on a capture: frames, zones, GPU, memory and anomalies.
+-- One screen on a capture: frames, zones, samples, GPU, tasks, memory and anomalies.
 local options = proflua.options({
-    top = { default = 6, short = "n", help = "rows in each list of zones" },
+    top = { default = 6, short = "n", help = "rows in each list of zones or functions" },
+    event = { placeholder = "NAME", help = "the event whose samples count; else the one with the most" },
 })
 if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(options.top)) end
 local few = (options.top + 2) // 3
+
+-- Clang's totals, and PyTorch's span for the whole session, repeat the time of other zones.
+local IS_SUMMARY = [[coalesce(depth == 0 and (startswith(name, 'Total ') and field(args, 'avg ms') ~= nil
+                              or startswith(name, 'PyTorch Profiler (') and channel == 'Trace'), false)]]
+
+---A heading for a table of names, which can be thousands of characters long in C++ and CUDA.
+---@param title string
+---@param key string
+---@return proflua.Heading
+local function heading(title, key) return { title = title, key = key, width = 120 } end
 
 ---@param each proflua.Capture
 local function report_frames(each)
@@ -33,12 +44,13 @@ local function report_frames(each)
             columns = { "frame", "start", "duration", "busiest_zone", "its_self" },
             units = { frame = "id", start = "moment", duration = "ns", its_self = "ns" },
         })
-        :print("Worst frames")
+        :print(heading("Worst frames", "worst_frames"))
 end
 
 ---@param each proflua.Capture
 local function report_zones(each)
-    local rows = each.zones
+    local summaries = each.info.source and each.zones:where(IS_SUMMARY):count() or 0
+    local rows = (summaries > 0 and each.zones:where("not " .. IS_SUMMARY) or each.zones)
         :group(
             "name",
             "calls = count(), self = sum(self), inclusive = sum(inclusive), mean = mean(duration), max = max(duration)"
@@ -51,11 +63,102 @@ local function report_zones(each)
     by_name
         :top(options.top, "self")
         :select("name, self, share = unit(self / ?, 'ratio'), calls, mean, max", all)
-        :print({ title = "Zones by self time", key = "self" })
+        :print(heading("Zones by self time", "self"))
     by_name
         :top(options.top, "inclusive")
         :select("name, inclusive, share = unit(inclusive / ?, 'ratio'), calls, mean, max", all)
-        :print({ title = "Zones by inclusive time", key = "inclusive" })
+        :print(heading("Zones by inclusive time", "inclusive"))
+    if summaries > 0 then
+        proflua.note(("Left out %d of the tracer's own summaries, which repeat other zones' time."):format(summaries))
+    end
+end
+
+---Cycles and cache misses don't add up, so this gives the samples of one event.
+---@param each proflua.Capture
+---@return proflua.Table? samples
+---@return string of words that name the event
+local function choose_samples(each)
+    local events = each.samples:group("event", "samples = count(), weight = sum(weight)"):sort("-samples, event")
+    local names, chosen = {}, nil
+    for row in events:rows() do
+        names[#names + 1] = row.event
+        if not chosen and row.event == (options.event or row.event) then chosen = row end
+    end
+    if not chosen then
+        if not options.event then return nil, "" end
+        local known = #names > 0 and "; it has " .. table.concat(names, ", ") or ""
+        return proflua.fail(("%s has no samples of the event '%s'%s"):format(each, options.event, known)), ""
+    end
+    -- A line of folded stacks has no event, and stands for any number of samples.
+    if #names > 0 then
+        events:print("Samples")
+    else
+        events:select("stacks = samples, weight"):print("Samples")
+    end
+    if events:count() > 1 and not options.event then
+        proflua.note(("What follows is of the event '%s' alone: --event picks another."):format(chosen.event or ""))
+    end
+    local samples = each.samples:where("coalesce(event, '') == ?", chosen.event or "")
+    -- A clock's period is in nanoseconds. Without periods, each sample weighs 1.
+    if (chosen.event or ""):find("^%l+%-clock") and chosen.weight > chosen.samples then
+        samples = samples:with("weight = unit(weight, 'ns')")
+    end
+    return samples, chosen.event and (" (%s)"):format(chosen.event) or ""
+end
+
+---@param each proflua.Capture
+local function report_samples(each)
+    local samples, of = choose_samples(each)
+    if not samples then return end
+    local all, functions = samples:value("sum(weight)"), samples:totals()
+    functions
+        :where("self > 0")
+        :top(options.top, "self")
+        :select("name, self, share = unit(self / ?, 'ratio'), total", all)
+        :print(heading("Functions by self" .. of, "functions_by_self"))
+    -- Of a chain of callers with one total, the ones that do work of their own come first.
+    functions
+        :top(options.top, "total, self")
+        :select("name, total, share = unit(total / ?, 'ratio'), self", all)
+        :print(heading("Functions by total" .. of, "functions_by_total"))
+    if each.threads:count() < 2 then return end
+    samples
+        :group("thread", "threads = distinct(thread_id), samples = count(), weight = sum(weight)")
+        :top(options.top, "weight")
+        :with("share = unit(weight / ?, 'ratio')", all)
+        :print(heading("Threads by name" .. of, "sampled_threads"))
+end
+
+---@param each proflua.Capture
+local function report_tasks(each)
+    if each.tasks:count() == 0 then return end
+    each.tasks
+        :group(
+            "name",
+            "total = sum(duration), count = count(), mean = mean(duration), max = max(duration), unfinished = sum(open)"
+        )
+        :top(few, "total")
+        :print(heading("Tasks", "tasks"))
+end
+
+---For a capture with nothing to rank: where its events are, if it has any.
+---@param each proflua.Capture
+local function report_remainder(each)
+    for _, name in ipairs({ "zones", "frames", "samples", "gpu", "tasks", "allocs" }) do
+        if each[name]:limit(1):count() > 0 then return end
+    end
+    local held = {}
+    for _, name in ipairs({ "counters", "messages", "bookmarks", "flows", "anomalies" }) do
+        local count = each[name]:count()
+        if count > 0 then held[#held + 1] = ("%s (%d)"):format(name, count) end
+    end
+    if #held > 0 then
+        proflua.note(("It holds no zones or samples, only rows of %s."):format(table.concat(held, ", ")))
+    elseif each.info.source then
+        proflua.note("It holds no events: the file has no span, and no sample with a stack.")
+    elseif each.chunks:count() == 0 then
+        proflua.note("It holds no events: the program ran no PROF_ macro while it was recorded.")
+    end
 end
 
 ---@param each proflua.Capture
@@ -67,8 +170,8 @@ local function report_gpu(each)
             "name, queue",
             "self = sum(self), calls = count(), mean = mean(duration), max = max(duration), latency = mean(latency)"
         )
-        :top(few, "self")
-        :print("GPU")
+        :top(each.info.source and options.top or few, "self")
+        :print(heading("GPU", "gpu"))
 end
 
 ---@param each proflua.Capture
@@ -99,14 +202,15 @@ local function report(each)
     proflua.facts("Capture", {
         { "file", info.file, note = info.state ~= "complete" and ("(%s)"):format(info.state) or nil },
         { "program", info.program },
-        { "duration", info.duration, "ns", note = on_threads },
+        { "imported from", info.source, key = "source" },
+        { "duration", (info.duration > 0 or not info.source) and info.duration or nil, "ns", note = on_threads },
     })
-    if each.chunks:count() == 0 then
-        proflua.note("It holds no events: the program ran no PROF_ macro while it was recorded.")
-    end
+    report_remainder(each)
     report_frames(each)
     report_zones(each)
+    report_samples(each)
     report_gpu(each)
+    report_tasks(each)
     report_memory(each)
     local crashes = each.messages:where({ severity = "fatal" })
     if crashes:count() > 0 then crashes:select("text, start, thread, zone_path"):limit(few):print("Crash") end

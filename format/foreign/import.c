@@ -56,6 +56,7 @@ static int import(struct window *window, const struct foreign_format *format, st
                           (uint64_t)lseek(window->file, 0, SEEK_END)};
     memcpy(header.run_id, run_id, sizeof run_id);
     writer_open(&importer.writer, (struct sink){write_to_file, &file}, header);
+    if (window->is_cut) importer_note_cut(&importer, "the gzip data is cut short; read what came before the cut");
     bool done = format->import(&importer) && finish(&importer, format);
     if (!done && strncmp(error->message, window->name, strlen(window->name)) != 0)
         error_format(error, "%s: %s", window->name, error->message);
@@ -102,7 +103,7 @@ static bool recognise(struct window *window, const struct foreign_format **forma
                window->name);
 }
 
-int import_if_foreign(int file, const char *name, struct error *error) {
+int import_if_foreign(int file, const char *name, enum input_state state, struct error *error) {
     char magic[sizeof FILE_MAGIC - 1];
     if (pread(file, magic, sizeof magic, 0) == sizeof magic &&
         !memcmp(magic, FILE_MAGIC, sizeof magic))
@@ -110,6 +111,9 @@ int import_if_foreign(int file, const char *name, struct error *error) {
     struct window window;
     const struct foreign_format *format = NULL;
     bool is_known = window_open(&window, file, name, error) && recognise(&window, &format, error);
+    window.is_cut = state == INPUT_CUT;
+    if (format && state == INPUT_DAMAGED)
+        is_known = FAIL(error, "%s: the gzip data is damaged", name);
     int result = !is_known ? -1 : format ? import(&window, format, error) : file;
     window_close(&window);
     if (result != file) close(file);

@@ -1,6 +1,8 @@
 /* Defines things once each, and keeps count of what is skipped. */
 #include "format/foreign/importer.h"
 
+#include "format/foreign/import.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -49,6 +51,7 @@ void importer_skip(struct importer *importer, const char *what, uint64_t place) 
     BUFFER_EACH(&importer->skipped, struct skipped, skipped) {
         if (skipped->what != what) continue;
         skipped->count++;
+        if (place < skipped->first) skipped->first = place;
         return;
     }
     buffer_append(&importer->skipped, &(struct skipped){what, 1, place}, sizeof(struct skipped));
@@ -62,6 +65,13 @@ void importer_note(struct importer *importer, const char *format, ...) {
     va_end(arguments);
     if (importer->notes.size) buffer_append(&importer->notes, "\n", 1);
     buffer_append(&importer->notes, line, strlen(line));
+}
+
+void importer_note_cut(struct importer *importer, const char *note) {
+    if (importer->is_cut) return;
+    importer->is_cut = true;
+    importer_note(importer, "%s", note);
+    writer_define_number(&importer->writer, IMPORT_CUT_KEY, 1);
 }
 
 struct span take_line(struct span *text) {

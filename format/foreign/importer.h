@@ -24,6 +24,7 @@ struct importer {
 
     struct map sites, stacks; /* by a hash of their texts; by a parent and a site */
     struct buffer skipped, notes;
+    bool is_cut;
 };
 
 /* Widens the capture's range of time. */
@@ -46,6 +47,8 @@ uint32_t importer_stack(struct importer *importer, uint32_t parent, struct span 
 /* `what` is a constant, such as "without a time". */
 void importer_skip(struct importer *importer, const char *what, uint64_t place);
 void importer_note(struct importer *importer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Marks the capture as cut, unless it is already. This note must be the first. */
+void importer_note_cut(struct importer *importer, const char *note);
 
 static inline uint64_t hash_more(uint64_t hash, struct span text) {
     return hash_word(hash + 1) ^ hash_bytes(text.bytes, text.length);

@@ -37,6 +37,20 @@ static bool is_in_word(char letter) {
            (unsigned char)((letter | 0x20) - 'a') < 26;
 }
 
+/* Crosses the digits and points that start at `at`, as far as eight bytes can be read. */
+static ALWAYS_INLINE const char *past_decimal(const char *at, const char *end) {
+    for (; end - at >= 8; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        /* From '.' to '9', without the '/' between them. */
+        uint64_t low = word & EVERY_BYTE * 0x7f;
+        uint64_t others = (word | ~(low + EVERY_BYTE * (0x80 - '.')) | (low + EVERY_BYTE * (0x7f - '9'))) & EVERY_BYTE << 7;
+        others |= bytes_equal(word, '/');
+        if (others) return at + __builtin_ctzll(others) / 8;
+    }
+    return at;
+}
+
 static bool take_word(struct json *json) {
     static const char *const words[] = {"true", "false", "null", "NaN", "Infinity", "-Infinity"};
     const char *start = json->at, *at = start;
@@ -49,7 +63,7 @@ static bool take_word(struct json *json) {
     return is_known || json_fail(json, "a value should be here");
 }
 
-bool json_member(struct json *json, bool is_first, struct span *key) {
+static ALWAYS_INLINE bool take_key(struct json *json, bool is_first, struct span *key) {
     char next = json_peek(json);
     if (next != (is_first ? '{' : ',') && (is_first || next != '}'))
         return json_fail(json, is_first ? "an object should be here" : "',' or '}' should be here");
@@ -69,6 +83,10 @@ bool json_member(struct json *json, bool is_first, struct span *key) {
     return true;
 }
 
+bool json_member(struct json *json, bool is_first, struct span *key) {
+    return take_key(json, is_first, key);
+}
+
 static bool next_item(struct json *json, bool is_first) {
     char next = json_peek(json);
     if (!is_first && next != ',' && next != ']')
@@ -79,25 +97,87 @@ static bool next_item(struct json *json, bool is_first) {
     return json_fail(json, NULL);
 }
 
-static bool take_value(struct json *json, unsigned depth) {
+static bool take_container(struct json *json, char first, unsigned depth);
+
+static ALWAYS_INLINE bool take_value(struct json *json, unsigned depth) {
     char first = json_peek(json);
     if (first == '"') return take_string(json);
-    if (first != '{' && first != '[') return take_word(json);
+    if ((unsigned char)(first - '0') < 10) {
+        const char *after = past_decimal(json->at, json->end);
+        if (LIKELY(after < json->end && (*after == ',' || *after == '}'))) {
+            json->at = after;
+            return true;
+        }
+    }
+    /* Through a copy, which lets the caller's cursor stay in registers. */
+    struct json inner = *json;
+    bool is_taken = first == '{' || first == '[' ? take_container(&inner, first, depth) : take_word(&inner);
+    json->at = inner.at;
+    json->problem = inner.problem;
+    json->saw_space = inner.saw_space;
+    return is_taken;
+}
+
+static bool take_container(struct json *json, char first, unsigned depth) {
     if (depth == MAX_JSON_DEPTH) return json_fail(json, "values nest more than 256 deep");
     struct span key;
     for (bool is_first = true;
-         first == '{' ? json_member(json, is_first, &key) : next_item(json, is_first);
+         first == '{' ? take_key(json, is_first, &key) : next_item(json, is_first);
          is_first = false)
         if (!take_value(json, depth + 1)) return false;
     return !json->problem;
 }
 
 bool json_value(struct json *json, struct span *raw) {
-    char first = json_peek(json);
+    json_peek(json);
     raw->bytes = json->at;
-    bool is_taken = first == '"' ? take_string(json) : take_value(json, 0);
+    bool is_taken = take_value(json, 0);
     raw->length = (size_t)(json->at - raw->bytes);
     return is_taken;
+}
+
+static ALWAYS_INLINE bool is_at_lead(const struct json *json, const struct json_lead *lead) {
+    uint64_t words[2];
+    if (json->end - json->at < (ptrdiff_t)sizeof words || !lead->length) return false;
+    memcpy(words, json->at, sizeof words);
+    return !(((words[0] & lead->mask[0]) ^ lead->text[0]) | ((words[1] & lead->mask[1]) ^ lead->text[1]));
+}
+
+static void learn_lead(struct json_lead *lead, struct span text, struct span key, const char *const *keys) {
+    *lead = (struct json_lead){.field = -1};
+    for (int32_t i = 0; keys[i] && lead->field < 0; i++)
+        if (key.length && *keys[i] == *key.bytes && span_is(key, keys[i])) lead->field = i;
+    if (text.length > sizeof lead->text) return;
+    lead->length = (uint32_t)text.length;
+    memcpy(lead->text, text.bytes, text.length);
+    memset(lead->mask, 0xff, text.length);
+}
+
+bool json_record(struct json *json, const char *const *keys, struct json_habits *habits,
+                 struct span *values, uint32_t *spaced) {
+    struct json cursor = *json;
+    *spaced = 0;
+    for (size_t place = 0;; place++) {
+        struct json_lead *lead = &habits->leads[min_size(place, COUNT_OF(habits->leads) - 1)];
+        if (LIKELY(is_at_lead(&cursor, lead))) {
+            cursor.at += lead->length;
+        } else {
+            const char *start = cursor.at;
+            struct span key;
+            if (!take_key(&cursor, !place, &key)) break;
+            learn_lead(lead, (struct span){start, (size_t)(cursor.at - start)}, key, keys);
+        }
+        json_peek(&cursor);
+        const char *value = cursor.at;
+        cursor.saw_space = false;
+        if (!take_value(&cursor, 0)) break;
+        if (lead->field < 0) continue;
+        values[lead->field] = (struct span){value, (size_t)(cursor.at - value)};
+        *spaced |= (uint32_t)cursor.saw_space << lead->field;
+    }
+    json->at = cursor.at;
+    json->problem = cursor.problem;
+    return !cursor.problem;
 }
 
 /* The code unit of \uXXXX at `at`, or -1. */

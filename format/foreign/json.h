@@ -41,6 +41,21 @@ bool json_value(struct json *json, struct span *raw);
  * `is_first`, it takes the opening brace. */
 bool json_member(struct json *json, bool is_first, struct span *key);
 
+/* What came before each value of the last record, such as `,"ts":`. A producer writes its records
+ * alike, so two comparisons mostly stand in for reading a key and looking it up. Zero is empty. */
+struct json_habits {
+    struct json_lead {
+        uint64_t text[2], mask[2];
+        uint32_t length; /* 0 for none */
+        int32_t field;   /* -1 for a key that isn't wanted */
+    } leads[16];
+};
+
+/* Takes an object, and sets `values[i]` if it has the member `keys[i]`. `keys` has at most 32, and
+ * then NULL. Bit i of `spaced` says whether that value has white space between its tokens. */
+bool json_record(struct json *json, const char *const *keys, struct json_habits *habits,
+                 struct span *values, uint32_t *spaced);
+
 /* A value as text: a string without quotes or escapes, for which it may use `scratch`, or else the
  * value as it is written. */
 struct span json_text(struct span raw, struct buffer *scratch);

@@ -1,12 +1,14 @@
 /* The text of `perf script`, and of tools that imitate it. A record is a header,
  *
- *     COMMAND [PID/]TID [[CPU]] [TIME:] [PERIOD] [EVENT:] [a frame, or a tracepoint's fields]
+ *     COMMAND [PID/]TID [[CPU]] [MODE] [TIME:] [PERIOD] [EVENT:] [a frame, or a tracepoint's fields]
  *
- * and then its frames, innermost first, each "ADDRESS SYMBOL (MODULE)" on an indented line. */
+ * where a time lets the command or the ids be left out, and then its frames, innermost first, each "ADDRESS SYMBOL (MODULE)" on an indented line. */
 #include "format/foreign/numeral.h"
 #include "format/foreign/importer.h"
 #include "format/foreign/sorter.h"
 #include "format/utf8.h"
+
+#include <inttypes.h>
 
 struct header {
     struct span command, event, rest;
@@ -46,6 +48,19 @@ static bool is_hexadecimal(struct span word) {
     return word.length;
 }
 
+static bool parse_time(struct span word, int128 *ns) {
+    return ends_with(word, ':') && memchr(word.bytes, '.', word.length) &&
+           numeral_scaled(shortened(word), 9, ns) && *ns >= 0 && *ns < INT64_MAX / 2;
+}
+
+/* The field `misc`, such as K for the kernel, which comes just before the time. */
+static bool is_mode(struct span word, struct span after) {
+    int128 ns;
+    for (size_t i = 0; i < word.length; i++)
+        if (!word.bytes[i] || !strchr("KUHGgMEDSp", word.bytes[i])) return false;
+    return word.length && parse_time(take_word(&after), &ns);
+}
+
 /* What follows the ids. It must have a time or an event. */
 static bool parse_fields(struct span text, struct header *header) {
     struct span before = text, word = take_word(&text);
@@ -54,8 +69,8 @@ static bool parse_fields(struct span text, struct header *header) {
     if (word.length > 2 && word.bytes[0] == '[' && ends_with(word, ']') &&
         numeral_integer((struct span){word.bytes + 1, word.length - 2}, &number))
         before = text, word = take_word(&text);
-    header->has_time = ends_with(word, ':') && memchr(word.bytes, '.', word.length) &&
-                       numeral_scaled(shortened(word), 9, &ns) && ns >= 0 && ns < INT64_MAX / 2;
+    if (is_mode(word, text)) before = text, word = take_word(&text);
+    header->has_time = parse_time(word, &ns);
     if (header->has_time) before = text, word = take_word(&text);
     header->ticks = header->has_time ? (int64_t)ns : 0;
 
@@ -77,10 +92,12 @@ static bool parse_fields(struct span text, struct header *header) {
 /* A command may have spaces and numbers in it, so each word in turn is tried as the ids. */
 static bool parse_header(struct span line, struct header *header) {
     struct span text = trimmed(line), command = text;
-    take_word(&text);
     for (int words = 0; text.length && words < 16; words++) {
         header->command = (struct span){command.bytes, (size_t)(text.bytes - command.bytes)};
-        if (parse_ids(take_word(&text), header) && parse_fields(text, header)) return true;
+        header->pid = header->tid = 0;
+        if (parse_fields(text, header) && header->has_time) return true;
+        if (parse_ids(take_word(&text), header) && parse_fields(text, header) && (words || header->has_time))
+            return true;
     }
     return false;
 }
@@ -111,26 +128,37 @@ static bool parse_frame(struct span text, struct frame *frame) {
     return true;
 }
 
+/* Without call graphs, the one frame ends the header. A tracepoint's fields are there too. */
+static bool parse_only_frame(const struct header *header, struct frame *frame) {
+    struct span rest = header->rest;
+    return parse_frame(rest, frame) &&
+           (frame->module.length || (frame->symbol.length && take_word(&rest).length >= 6));
+}
+
 static bool is_frame_line(struct span line, struct frame *frame) {
     struct header header;
+    struct frame own;
     /* Without call graphs, headers are indented, and a command such as "dd" looks like an address.
      */
     return line.length && is_blank(line.bytes[0]) && parse_frame(line, frame) &&
-           (line.bytes[0] == '\t' || !parse_header(line, &header) || !header.has_time);
+           (line.bytes[0] == '\t' || !parse_header(line, &header) || !(header.has_time || parse_only_frame(&header, &own)));
 }
 
 static size_t resemblance(struct span start) {
-    size_t headers = 0, frames = 0, others = 0;
+    size_t headers = 0, frames = 0, others = 0, tabbed = 0;
     while (start.length && headers + frames + others < 200) {
         struct span line = take_line(&start);
         struct header header;
         struct frame frame;
         if (!line.length || line.bytes[0] == '#') continue;
+        tabbed += line.bytes[0] == '\t' && is_frame_line(line, &frame);
         ++*(is_frame_line(line, &frame)   ? &frames
             : parse_header(line, &header) ? &headers
                                           : &others);
     }
-    return headers && 2 * (headers + frames) >= others ? headers + frames + 1 : 0;
+    /* Frames under headers that can't be read are still perf's, and get a message of their own. */
+    if (!headers) return tabbed && tabbed >= others ? frames + others + 1 : 0;
+    return 2 * (headers + frames) >= others ? headers + frames + 1 : 0;
 }
 
 struct sample {
@@ -152,7 +180,7 @@ struct perf {
     struct buffer threads, names;
 
     /* The record that is being read. */
-    bool is_open;
+    bool is_open, has_header;
     uint64_t line;
     uint32_t thread;
     struct header header;
@@ -248,13 +276,14 @@ static bool take_line_of_text(struct perf *perf, struct span line) {
         add_frame(perf, frame);
     } else if (parse_header(line, &header)) {
         if (!end_record(perf)) return false;
+        perf->has_header = true;
         perf->is_open = true;
         perf->line = importer->window->line;
         perf->header = header;
         perf->thread = find_thread(perf, &header);
         perf->event.size = 0;
         buffer_append(&perf->event, header.event.bytes, header.event.length);
-        if (parse_frame(header.rest, &frame) && frame.module.length) add_frame(perf, frame);
+        if (parse_only_frame(&header, &frame)) add_frame(perf, frame);
     } else if (!perf->is_open || !is_blank(line.bytes[0])) { /* else a frame's source line */
         importer_skip(importer, "that is neither a record's header nor a frame",
                       importer->window->line);
@@ -297,6 +326,11 @@ static bool import(struct importer *importer) {
     while ((done = window_line(importer->window, &line, importer->error)) && line.bytes &&
            (done = take_line_of_text(&perf, line))) {
     }
+    /* The callers in the last stack may be missing. */
+    if (importer->window->is_cut) perf.is_open = false;
+    if (done && !perf.has_header && importer->skipped.size)
+        done = FAIL(importer->error, "line %" PRIu64 ": no record of this `perf script` text has a time or an event: "
+                    "leave out -F, or use -F comm,tid,time,period,event,ip,sym,dso", BUFFER_ITEMS(&importer->skipped, struct skipped)->first);
     done = done && end_record(&perf) && write_samples(&perf);
     sorter_free(&perf.samples);
     map_free(&perf.processes);

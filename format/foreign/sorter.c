@@ -6,7 +6,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { RUN_BYTES = 24 << 20, WRITE_BYTES = 1 << 20, READ_BYTES = 64 << 10 };
+/* Small runs are sorted within the processor's cache. Each run needs READ_BYTES while they are
+ * merged, so a huge input goes on to large ones. */
+enum { SMALL_RUN_BYTES = 1 << 20, SMALL_RUNS = 512, LARGE_RUN_BYTES = 32 << 20 };
+enum { ROOM_BYTES = 64 << 10, WRITE_BYTES = 128 << 10, READ_BYTES = 32 << 10 };
 
 struct run {
     uint64_t offset, end; /* what is left in the file */
@@ -25,9 +28,21 @@ static const struct sort_key *record_of(const struct sorter *sorter, const struc
     return (const void *)(sorter->records.bytes + entry->size);
 }
 
+static void insert_entries(struct sort_key *entries, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        struct sort_key moved = entries[i];
+        size_t to = i;
+        for (; to && is_before(&moved, &entries[to - 1]); to--) entries[to] = entries[to - 1];
+        entries[to] = moved;
+    }
+}
+
 /* A merge sort, since traces are mostly in order already and then it has little to do. */
 static void sort_entries(struct sort_key *entries, struct sort_key *spare, size_t count) {
-    if (count < 2) return;
+    if (count <= 24) {
+        insert_entries(entries, count);
+        return;
+    }
     size_t half = count / 2, left = 0, right = half;
     sort_entries(entries, spare, half);
     sort_entries(entries + half, spare, count - half);
@@ -74,20 +89,13 @@ static bool spill(struct sorter *sorter, struct error *error) {
     return buffer_append(&sorter->runs, &run, sizeof run) || FAIL_MEMORY(error);
 }
 
-void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size, struct error *error) {
-    if (sorter->records.size >= RUN_BYTES && !spill(sorter, error)) return NULL;
-    struct sort_key *entry = BUFFER_PUSH(&sorter->entries, struct sort_key);
-    size_t offset = sorter->records.size;
-    key.size = (uint32_t)((sizeof key + size + 7) / 8 * 8);
-    struct sort_key *record = entry ? buffer_extend(&sorter->records, key.size) : NULL;
-    if (!record) {
-        error_format(error, "out of memory");
-        return NULL;
-    }
-    memset((char *)record + key.size - 8, 0, 8);
-    *entry = *record = key;
-    entry->size = (uint32_t)offset;
-    return record + 1;
+bool sorter_make_room(struct sorter *sorter, size_t size, struct error *error) {
+    size_t run_bytes = BUFFER_COUNT(&sorter->runs, struct run) < SMALL_RUNS ? SMALL_RUN_BYTES : LARGE_RUN_BYTES;
+    if (sorter->records.size >= run_bytes && !spill(sorter, error)) return false;
+    /* Entries are no larger than their records. */
+    size += ROOM_BYTES;
+    sorter->limit = sorter->records.size + size;
+    return (buffer_reserve(&sorter->records, size) && buffer_reserve(&sorter->entries, size)) || FAIL_MEMORY(error);
 }
 
 static const struct sort_key *current(const struct run *run) {

@@ -17,6 +17,7 @@ struct sort_key {
 struct sorter {
     struct buffer records; /* each a key and its bytes, padded to 8 */
     struct buffer entries, spare;
+    size_t limit; /* up to which records have room, and their entries too */
     size_t taken;
     bool is_reading;
 
@@ -26,9 +27,23 @@ struct sorter {
     struct buffer runs; /* once reading, a heap */
 };
 
+/* For sorter_add. */
+bool sorter_make_room(struct sorter *sorter, size_t size, struct error *error);
+
 /* Returns room for `size` bytes, aligned for words, to fill before the next call; NULL on failure.
  */
-void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size, struct error *error);
+static ALWAYS_INLINE void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size, struct error *error) {
+    size = (sizeof key + size + 7) / 8 * 8;
+    if (UNLIKELY(sorter->records.size + size > sorter->limit) && !sorter_make_room(sorter, size, error)) return NULL;
+    struct sort_key *record = (void *)(sorter->records.bytes + sorter->records.size);
+    struct sort_key *entry = (void *)(sorter->entries.bytes + sorter->entries.size);
+    memset((char *)record + size - 8, 0, 8);
+    *record = (struct sort_key){key.group, (uint32_t)size, key.first, key.second, key.order};
+    *entry = (struct sort_key){key.group, (uint32_t)sorter->records.size, key.first, key.second, key.order};
+    sorter->records.size += size;
+    sorter->entries.size += sizeof *entry;
+    return record + 1;
+}
 
 /* Sets the next record's key, which its bytes follow, valid until the next call; NULL at the end.
  */

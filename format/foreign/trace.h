@@ -23,10 +23,22 @@
 
 #define NEVER INT64_MAX
 
+/* clang-format off */
+#define TRACE_FIELDS(X) \
+    X(name) X(cat) X(ph) X(ts) X(dur) X(pid) X(tid) X(args) \
+    X(id) X(id2) X(scope) X(bp) X(bind_id) X(flow_in) X(flow_out)
+/* clang-format on */
+#define TRACE_DECLARE_FIELD(name) struct span name;
+enum { TRACE_FIELD_COUNT = 15 };
+
 /* An event's fields as they are written. One that it lacks has NULL bytes. */
 struct trace_event {
-    struct span name, cat, ph, ts, dur, pid, tid, args, id, id2, scope, bp, bind_id, flow_in,
-        flow_out;
+    union {
+        struct {
+            TRACE_FIELDS(TRACE_DECLARE_FIELD)
+        };
+        struct span fields[TRACE_FIELD_COUNT];
+    };
     bool has_space; /* in args */
 };
 
@@ -40,7 +52,8 @@ enum item_kind {
     ITEM_NEXT_FLOW, /* a flow's end, which binds to the next span that begins */
 };
 
-/* Something that happens on a strand at a time, which are in its sort key. */
+/* Something that happens on a strand at a time, which are in its sort key. In a sorter, its name
+ * and then its arguments follow it. */
 struct item {
     uint8_t kind, stream, code;
     bool has_own_name; /* its name isn't its site's */
@@ -49,15 +62,14 @@ struct item {
     uint32_t name_length, args_length;
     int64_t number;
     uint64_t link; /* by which GPU work finds this span, or 0 */
-    char text[];   /* the name, and then the arguments */
 };
 
 static inline struct span item_name(const struct item *item) {
-    return (struct span){item->text, item->name_length};
+    return (struct span){(const char *)(item + 1), item->name_length};
 }
 
 static inline struct span item_args(const struct item *item) {
-    return (struct span){item->text + item->name_length, item->args_length};
+    return (struct span){(const char *)(item + 1) + item->name_length, item->args_length};
 }
 
 /* Text in trace->names. */
@@ -86,7 +98,7 @@ struct trace {
     struct sorter unpaired, items;
     struct buffer processes, strands, names;
     struct map process_numbers, strand_numbers, ids;
-    struct buffer scratch[3];
+    struct buffer scratch[4];
     uint64_t last_task, misnamed_ends;
 
     struct buffer gpu_work, gpu_text; /* trace_gpu.c's */
@@ -101,15 +113,34 @@ static inline struct strand *trace_strand(const struct trace *trace, uint32_t nu
     return BUFFER_ITEMS(&trace->strands, struct strand) + number;
 }
 
+/* Copies `item`, with the name and the arguments. It is inline so that the key and the item are
+ * built where they are kept: passing them through the stack stalls on every event. */
+static ALWAYS_INLINE bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key, struct item item,
+               struct span name, struct span args) {
+    item.name_length = (uint32_t)name.length;
+    item.args_length = (uint32_t)args.length;
+    struct item *copy =
+        sorter_add(sorter, key, sizeof item + name.length + args.length, trace->importer->error);
+    if (!copy) return false;
+    *copy = item;
+    if (name.length) memcpy(copy + 1, name.bytes, name.length);
+    if (args.length) memcpy((char *)(copy + 1) + name.length, args.bytes, args.length);
+    return true;
+}
+
 /* trace_events.c */
 bool trace_take_event(struct trace *trace, const struct trace_event *event);
 struct label_at trace_keep(struct trace *trace, struct span text);
-/* Copies `item`, with the name and the arguments. */
-bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key, struct item item,
-               struct span name, struct span args);
+/* With no name, it is of the main set. */
+bool trace_add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish, struct span name);
+
 /* Adds a span, and a frame if it is one of PyTorch's steps. */
-bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name,
-                    struct span args);
+static ALWAYS_INLINE bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name,
+                    struct span args) {
+    item.kind = ITEM_SPAN;
+    return trace_add(trace, &trace->items, key, item, name, args) &&
+           (!item.code || trace_add_frame(trace, key.group, key.first, item.number, span_of("")));
+}
 
 /* trace_pairs.c: moves everything from `unpaired` to `items`. */
 bool trace_pair(struct trace *trace);

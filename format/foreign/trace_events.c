@@ -7,7 +7,7 @@
 
 /* Past so many, a new name stays with its zones, so that definitions don't grow with the file. */
 enum { MOST_NAMED_SITES = 200000 };
-enum { SCRATCH_NAME, SCRATCH_CATEGORY, SCRATCH_OTHER };
+enum { SCRATCH_NAME, SCRATCH_CATEGORY, SCRATCH_OTHER, SCRATCH_NAME_PART };
 enum { GPU_RANGE, GPU_KERNEL, GPU_COPY, GPU_MEMSET, GPU_ANNOTATION, NOT_GPU };
 
 /* An event with its common fields read. */
@@ -85,25 +85,12 @@ static uint64_t number_for(struct trace *trace, uint64_t hash) {
     return number;
 }
 
-bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key, struct item item,
-               struct span name, struct span args) {
-    item.name_length = (uint32_t)name.length;
-    item.args_length = (uint32_t)args.length;
-    struct item *copy =
-        sorter_add(sorter, key, sizeof item + name.length + args.length, trace->importer->error);
-    if (!copy) return false;
-    *copy = item;
-    if (name.length) memcpy(copy->text, name.bytes, name.length);
-    if (args.length) memcpy(copy->text + name.length, args.bytes, args.length);
-    return true;
-}
-
 /* At one moment spans begin first, so that what else happens then is inside them. */
 static struct sort_key key_after_spans(const struct trace *trace, uint32_t strand, int64_t ticks) {
     return (struct sort_key){strand, 0, ticks, INT64_MAX, trace->event_count};
 }
 
-static bool add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish,
+bool trace_add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish,
                       struct span name) {
     struct item item = {.kind = ITEM_EVENT, .stream = STREAM_FRAMES, .code = FRAME_BEGIN};
     if (!trace_add(trace, &trace->items, key_after_spans(trace, strand, start), item, name,
@@ -113,13 +100,6 @@ static bool add_frame(struct trace *trace, uint32_t strand, int64_t start, int64
     /* It ends before the next one begins, unless it takes no time. */
     struct sort_key end = {strand, 0, finish, finish > start ? INT64_MIN : INT64_MAX, UINT64_MAX};
     return finish == NEVER || trace_add(trace, &trace->items, end, item, name, span_of(""));
-}
-
-bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name,
-                    struct span args) {
-    item.kind = ITEM_SPAN;
-    return trace_add(trace, &trace->items, key, item, name, args) &&
-           (!item.code || add_frame(trace, key.group, key.first, item.number, span_of("")));
 }
 
 static uint32_t channel_site(struct trace *trace, unsigned stream, const struct parsed *event) {
@@ -134,8 +114,8 @@ static bool add_event(struct trace *trace, const struct parsed *event, unsigned 
                      item, name, args);
 }
 
-static bool is_category(const struct parsed *event, const char *name) {
-    return event->category.length == strlen(name) &&
+static ALWAYS_INLINE bool is_category(const struct parsed *event, const char *name) {
+    return event->category.length == strlen(name) && (*event->category.bytes | 0x20) == *name &&
            !strncasecmp(event->category.bytes, name, event->category.length);
 }
 
@@ -146,7 +126,7 @@ static uint64_t link_by(const struct parsed *event, const char *key, bool is_ann
 }
 
 /* A span's item, and the name that it must carry. `code` says whether it is also a frame. */
-static struct item span_item(struct trace *trace, const struct parsed *event, struct span *name) {
+static ALWAYS_INLINE struct item span_item(struct trace *trace, const struct parsed *event, struct span *name) {
     static const char step[] = "ProfilerStep#";
     struct importer *importer = trace->importer;
     struct item item = {.has_own_name = importer->sites.count >= MOST_NAMED_SITES};
@@ -231,7 +211,7 @@ static bool take_complete(struct trace *trace, const struct parsed *event) {
     }
     if (finish != NEVER) importer_see_time(trace->importer, finish);
     if (is_category(event, TRACE_FRAME_CATEGORY))
-        return add_frame(trace, event->strand, event->ticks, finish,
+        return trace_add_frame(trace, event->strand, event->ticks, finish,
                          span_is(member(event->args, "main"), "true") ? span_of("") : event->name);
     unsigned kind = gpu_kind(event);
     if (kind != NOT_GPU) return take_gpu_work(trace, event, kind, finish);
@@ -329,6 +309,7 @@ static bool take_counter(struct trace *trace, const struct parsed *event) {
         buffer_append(&name, id.bytes, id.length);
         buffer_append(&name, "]", id.length > 0);
         buffer_append(&name, ".", series > 1);
+        key = json_text((struct span){key.bytes - 1, key.length + 2}, &trace->scratch[SCRATCH_NAME_PART]);
         buffer_append(&name, key.bytes, series > 1 ? key.length : 0);
         done = (!name.failed || FAIL_MEMORY(trace->importer->error)) &&
                add_event(trace, event, STREAM_COUNTERS, 0, float_bits(number), buffer_span(&name),
@@ -364,6 +345,9 @@ static void take_metadata(struct trace *trace, const struct parsed *event) {
 
 static const char *why_unread(char phase) {
     switch (phase) {
+    case 'X':
+    case 'B':
+    case 'E': return NULL;
     case 'P': return "of the phase P (samples)";
     case 'N':
     case 'O':
@@ -373,7 +357,7 @@ static const char *why_unread(char phase) {
     case 'T':
     case 'p': return "of the phases T and p (steps of async spans)";
     default:
-        return phase && strchr("XBEbeSFstfCiIRnM", phase) ? NULL : "of an unknown phase, or none";
+        return phase && strchr("beSFstfCiIRnM", phase) ? NULL : "of an unknown phase, or none";
     }
 }
 
@@ -397,8 +381,10 @@ bool trace_take_event(struct trace *trace, const struct trace_event *raw) {
     char phase = (char)(raw->ph.length == 3 ? raw->ph.bytes[1] : '\0');
     if (!raw->ph.bytes && !raw->name.bytes && !raw->ts.bytes)
         return true; /* {}, as filler after a last comma */
-    struct parsed event = {.raw = raw};
+    struct parsed event; /* not cleared, which would cost as much as reading the times */
+    event.raw = raw;
     const char *problem = why_unread(phase);
+    event.ticks = 0;
     if (!problem && phase != 'M' &&
         !(numeral_scaled(unquoted(raw->ts), 6, &event.start_ps) &&
           to_ticks(event.start_ps, &event.ticks)))

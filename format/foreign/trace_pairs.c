@@ -13,6 +13,7 @@ struct pairer {
     struct trace *trace;
     struct buffer stack; /* struct begun */
     struct buffer items, args;
+    int64_t schedule_hash;
 };
 
 /* Both objects' members in one, the end's last. */
@@ -79,8 +80,14 @@ static bool take_end(struct pairer *pairer, const struct sort_key *key, const st
     struct trace *trace = pairer->trace;
     const struct begun *stack = BUFFER_ITEMS(&pairer->stack, struct begun);
     size_t count = BUFFER_COUNT(&pairer->stack, struct begun);
+    /* uftrace writes only the end of a pre-emption, which must not end the running function. */
+    if (end->kind == ITEM_END && end->number == pairer->schedule_hash &&
+        (!count || stack[count - 1].name_hash != end->number)) {
+        importer_skip(trace->importer, "of the end of a linux:schedule that never began", key->order);
+        return true;
+    }
     if (!count && end->kind == ITEM_TASK_END) {
-        importer_skip(trace->importer, "that ends an async span which never began", key->order);
+        importer_skip(trace->importer, "of the end of an async span that never began", key->order);
         return true;
     }
     if (!count)
@@ -115,7 +122,7 @@ static bool take_item(struct pairer *pairer, const struct sort_key *key) {
 }
 
 bool trace_pair(struct trace *trace) {
-    struct pairer pairer = {.trace = trace};
+    struct pairer pairer = {.trace = trace, .schedule_hash = (int64_t)hash_more(0, span_of("linux:schedule"))};
     const struct sort_key *key;
     bool done;
     while ((done = sorter_next(&trace->unpaired, &key, trace->importer->error)) && key &&

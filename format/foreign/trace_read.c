@@ -1,44 +1,21 @@
 /* Walks a trace's outer structure an event at a time: an array of events, an object that has one
  * under "traceEvents", or events one after another. The array need not be closed. */
 #include "format/foreign/numeral.h"
-#include "format/foreign/import.h"
 #include "format/foreign/trace.h"
 
 #include <inttypes.h>
 
-static struct span *field_for(struct trace_event *event, struct span key) {
-#define FIELD(name)                                                                                \
-    if (key.length == sizeof #name - 1 && !memcmp(key.bytes, #name, sizeof #name - 1))             \
-    return &event->name
-    FIELD(name);
-    FIELD(ph);
-    FIELD(ts);
-    FIELD(cat);
-    FIELD(pid);
-    FIELD(tid);
-    FIELD(dur);
-    FIELD(args);
-    FIELD(id);
-    FIELD(id2);
-    FIELD(scope);
-    FIELD(bp);
-    FIELD(bind_id);
-    FIELD(flow_in);
-    FIELD(flow_out);
-    return NULL;
-}
+#define FIELD_NAME(name) #name,
+static const char *const field_names[] = {TRACE_FIELDS(FIELD_NAME) NULL};
 
-static bool parse_event(struct json *json, struct trace_event *event) {
-    *event = (struct trace_event){0};
-    struct span key, ignored;
-    for (bool is_first = true; json_member(json, is_first, &key); is_first = false) {
-        struct span *field = field_for(event, key);
-        json_peek(json);
-        json->saw_space = false;
-        if (!json_value(json, field ? field : &ignored)) return false;
-        if (field == &event->args) event->has_space = json->saw_space;
-    }
-    return !json->problem;
+static bool parse_event(struct json *json, struct json_habits *habits, struct trace_event *event) {
+    _Static_assert(COUNT_OF(field_names) == TRACE_FIELD_COUNT + 1, "a name for each field");
+    static const struct trace_event no_fields;
+    *event = no_fields;
+    uint32_t spaced;
+    bool is_parsed = json_record(json, field_names, habits, event->fields, &spaced);
+    event->has_space = spaced >> (&event->args - event->fields) & 1;
+    return is_parsed;
 }
 
 struct walker {
@@ -46,6 +23,8 @@ struct walker {
     struct window *window;
     struct error *error;
     bool is_cut, has_events;
+    bool is_in_object, is_in_event; /* unlike a bare array, these must be closed */
+    struct json_habits habits;
 };
 
 /* Sets the next character that isn't white space, not yet taken; -1 at the end of the file. */
@@ -66,7 +45,7 @@ static bool take(struct walker *walker, struct trace_event *event, struct span *
     struct window *window = walker->window;
     for (;;) {
         struct json json = {.at = window->at, .end = window->end};
-        bool is_parsed = event ? parse_event(&json, event) : json_value(&json, value);
+        bool is_parsed = event ? parse_event(&json, &walker->habits, event) : json_value(&json, value);
         if (json.at == json.end && !window->is_at_end) {
             if (!window_more(window, walker->error)) return false;
             continue;
@@ -83,6 +62,7 @@ static bool take_event(struct walker *walker) {
     struct trace_event event;
     walker->has_events = true;
     if (!take(walker, &event, NULL)) return false;
+    walker->is_in_event = walker->is_cut;
     walker->trace->event_count += !walker->is_cut;
     return walker->is_cut || trace_take_event(walker->trace, &event);
 }
@@ -162,10 +142,12 @@ static bool take_member(struct walker *walker) {
 static bool take_object(struct walker *walker) {
     struct window *window = walker->window;
     window->at++;
+    walker->is_in_object = true;
     for (int next; !walker->is_cut;) {
         if (!peek(walker, &next)) return false;
         if (next < 0) break;
         if (next == '}' || next == ',') window->at++;
+        walker->is_in_object = next != '}';
         if (next == '}') break;
         if (next == ',') continue;
         if (next != '"')
@@ -206,6 +188,8 @@ static bool walk(struct walker *walker) {
                                walker->error);
         }
     }
+    if (!walker->has_events && walker->is_in_object)
+        return window_fail(window, window->end, "the JSON ends early, before any \"traceEvents\"", walker->error);
     return walker->has_events ||
            FAIL(walker->error,
                 "%s: this JSON has no \"traceEvents\", so it is not in the trace-event format",
@@ -216,17 +200,17 @@ static bool read_trace(struct trace *trace) {
     struct importer *importer = trace->importer;
     struct walker walker = {.trace = trace, .window = importer->window, .error = importer->error};
     if (!walk(&walker)) return false;
-    if (walker.is_cut) {
-        importer_note(importer, "the file is cut inside event %" PRIu64 "; read those before it",
-                      trace->event_count + 1);
-        writer_define_number(&importer->writer, IMPORT_CUT_KEY, 1);
+    if (walker.is_cut || walker.is_in_object) {
+        struct error note;
+        error_format(&note, walker.is_in_event ? "the file is cut inside event %" PRIu64 "; read those before it"
+                                               : "the file is cut after event %" PRIu64 "; read those up to it",
+                     trace->event_count + walker.is_in_event);
+        importer_note_cut(importer, note.message);
     }
-    if (trace->event_count && !trace->strands.size)
-        return FAIL(importer->error,
-                    "%s: none of its %" PRIu64
-                    " objects is a trace event, with a \"ph\" and a \"ts\"",
-                    importer->window->name, trace->event_count);
-    return true;
+    const struct skipped *skipped = BUFFER_ITEMS(&importer->skipped, struct skipped);
+    return trace->strands.size || !importer->skipped.size ||
+           FAIL(importer->error, "%s: none of its %" PRIu64 " objects is a trace event that can be read: number %" PRIu64 " is one %s",
+                    importer->window->name, trace->event_count, skipped->first, skipped->what);
 }
 
 static bool import(struct importer *importer) {
@@ -236,7 +220,7 @@ static bool import(struct importer *importer) {
     sorter_free(&trace.unpaired);
     sorter_free(&trace.items);
     struct buffer *buffers[] = {&trace.processes,  &trace.strands,    &trace.names,
-                                &trace.scratch[0], &trace.scratch[1], &trace.scratch[2],
+                                &trace.scratch[0], &trace.scratch[1], &trace.scratch[2], &trace.scratch[3],
                                 &trace.gpu_work,   &trace.gpu_text};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         if (buffers[i]->failed) writer_no_memory(&importer->writer);

@@ -108,7 +108,8 @@ bool window_line(struct window *window, struct span *line, struct error *error) 
         if (!window_more(window, error)) return false;
     }
     const char *start = window->at, *next = start + length;
-    *line = (struct span){start == window->end ? NULL : start, length};
+    *line = (struct span){start, length};
+    if (next == window->end && (!length || window->is_cut)) *line = (struct span){0};
     if (next < window->end && *next == '\r') next++;
     if (next < window->end && *next == '\n') next++;
     window->at = next;

@@ -18,7 +18,7 @@ end
 ---@param heading proflua.Heading?
 function methods.print(rows, heading)
     check_receiver(rows)
-    if type(heading) == "table" then util.settings(heading, { "title", "key" }, "print") end
+    if type(heading) == "table" then util.settings(heading, { "title", "key", "width" }, "print") end
     if type(heading) == "number" then
         util.fail("print takes a title; for fewer rows use :limit(%s):print()", heading)
     end

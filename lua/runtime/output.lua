@@ -74,6 +74,7 @@ end
 function output.table(rows, heading, headless)
     begin(heading)
     local width, color = terminal()
+    if width == 0 and type(heading) == "table" then width = heading.width or 0 end
     core.write_table(rows, io.stdout, output.format, "print", width, color, headless)
 end
 

@@ -9,7 +9,8 @@ local Table = {}
 ---@alias proflua.Columns string|string[]
 
 ---A title, and for JSON the key to use in place of one made from it.
----@alias proflua.Heading string|{ title: string, key?: string }
+---`width` is how wide a text table may be when there is no terminal to say.
+---@alias proflua.Heading string|{ title: string, key?: string, width?: integer }
 
 ---The rows that match. `where("duration > ?", limit)` takes an expression and values for its `?`s;
 ---`where{name = "GC", depth = {0, 1}}` takes columns that must equal a value, or one of a list.
@@ -118,6 +119,10 @@ function Table:save(path) end
 ---@field weight? string an expression; else `self`, `weight` or `size`, or 1 for each row
 ---@field by? string a column, such as "thread", with a tower for each of its values
 
+---A row for each name in the paths or stacks, with its `self` and `total`. Recursion counts once.
+---@return proflua.Table
+function Table:totals() end
+
 ---Draws a flame graph: .svg, .png or .pdf. Options: title, subtitle, width, weight (an expression)
 ---and by (a column, such as "thread", with a tower for each value).
 ---@param path string
@@ -129,6 +134,7 @@ function Table:flame(path, options) end
 ---@field state "complete"|"live"|"cut"|"damaged"
 ---@field size integer in bytes
 ---@field duration integer
+---@field source? string the format that it was imported from
 ---@field program? string
 ---@field command? string
 ---@field pid? integer
@@ -157,6 +163,9 @@ function Table:flame(path, options) end
 ---@field counters proflua.Table
 ---@field messages proflua.Table
 ---@field bookmarks proflua.Table
+---@field tasks proflua.Table
+---@field flows proflua.Table
+---@field samples proflua.Table
 ---@field threads proflua.Table
 ---@field anomalies proflua.Table
 ---@field losses proflua.Table

@@ -6,6 +6,7 @@ local options = proflua.options({
 })
 
 local ZONES, GAME_FRAMES = 16752551, 9980
+local TRACE_BYTES = 200 * 1000 * 1000
 local MIB = 1 << 20
 local folder = options.build .. "/bench"
 local tool, client, run = options.build .. "/bin/proflua", folder .. "/client", folder .. "/run.pcap"
@@ -43,12 +44,13 @@ local function repeated(once)
 end
 
 local rows = {}
-local function add(what, figure, unit, goal)
+local function add(what, figure, unit, goal, is_more_better)
+    local is_met = goal and (figure.median == goal or (figure.median > goal) == (is_more_better or false))
     rows[#rows + 1] = {
         figure = what,
         median = ("%.3f %s"):format(figure.median, unit),
         range = ("%.3f to %.3f"):format(figure.least, figure.most),
-        goal = goal and ("%g: %s"):format(goal, figure.median <= goal and "met" or "MISSED") or "",
+        goal = goal and ("%g: %s"):format(goal, is_met and "met" or "MISSED") or "",
     }
 end
 
@@ -126,18 +128,54 @@ local function bench_game()
     local by_name = 'zones:group("name", "calls = count(), total = sum(%s), own = sum(self)")'
     bench_query("Game: calls, total and self by name", by_name:format("duration"), 0.4, 64)
     bench_query("The same with inclusive time as total", by_name:format("inclusive"), 0.4, 64)
+    bench_query(
+        "Game: statistics by name, with an exact p95",
+        'zones:group("name", "calls = count(), total = sum(duration), own = sum(self), p95 = quantile(duration, 0.95)")',
+        0.8,
+        128
+    )
+end
+
+local function bench_import()
+    local trace, counted = folder .. "/trace.json", folder .. "/count.txt"
+    local made = measure(("%s/make_trace %s %d"):format(folder, trace, TRACE_BYTES))
+    local figures = repeated(function()
+        local got = measure(("%s -o %s -e 'zones:count()' %s"):format(tool, counted, trace))
+        assert(io.lines(counted, "n")() == made.events, "the import is not whole")
+        return {
+            floor = got.floor,
+            wall = got.wall / made.bytes / got.floor,
+            cpu = got.cpu / made.bytes / got.floor,
+            speed = made.bytes / got.wall * 1000,
+            memory = got.memory / MIB,
+        }
+    end)
+    os.remove(trace)
+    os.remove(counted)
+    add("Import and count its zones, a byte", figures.wall, "floors", 0.2)
+    add("  all CPU, a byte", figures.cpu, "floors")
+    add("  its speed", figures.speed, "MB/s", 200, true)
+    add("  its memory", figures.memory, "MiB", 200)
+end
+
+-- Gives the figures that were added since it was last called.
+local function take_rows()
+    local taken = proflua.table(rows, { columns = { "figure", "median", "range", "goal" } })
+    rows = {}
+    return taken
 end
 
 bench_client()
 if options.game then bench_game() end
 os.remove(run)
+local zone_figures = take_rows()
+bench_import()
 
 table.sort(floors)
 proflua.facts("Machine", {
     { "floor", ("%.1f ns"):format(floors[(#floors + 1) // 2]), note = "for two clock reads" },
     { "counter's step", ("%.1f ns"):format(measure(client .. " step").step) },
 })
-proflua
-    .table(rows, { columns = { "figure", "median", "range", "goal" } })
-    :print("For each of 16,752,551 zones")
+zone_figures:print("For each of 16,752,551 zones")
+take_rows():print("For 200 MB of trace-event JSON")
 if not options.game then proflua.note("Skipped the game's figures: set GAME to the workload's source.") end
