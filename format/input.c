@@ -76,10 +76,16 @@ static bool copy_plain(struct spool *spool) {
 
 static bool check_growth(const struct spool *spool) {
     if (spool->unpacked_bytes > MOST_UNPACKED_BYTES)
-        return FAIL(spool->error, "%s: it unpacks to more than the limit of 64 GiB; if that is right, unpack it first", spool->path);
+        return FAIL(
+            spool->error,
+            "%s: it unpacks to more than the limit of 64 GiB; if that is right, unpack it first",
+            spool->path);
     return spool->unpacked_bytes <= FREE_UNPACKED_BYTES ||
            spool->unpacked_bytes / MOST_GZIP_RATIO <= spool->packed_bytes ||
-           FAIL(spool->error, "%s: it unpacks to over 256 MiB, at more than the limit of %d times its size; if that is right, unpack it first", spool->path, MOST_GZIP_RATIO);
+           FAIL(
+               spool->error,
+               "%s: it unpacks to over 256 MiB, at more than the limit of %d times its size; if that is right, unpack it first",
+               spool->path, MOST_GZIP_RATIO);
 }
 
 /* Keeps all that comes out before a cut or damage, which gzread would not. */
@@ -112,8 +118,9 @@ static bool inflate_members(struct spool *spool, z_stream *stream) {
         if (code == Z_OK || is_between_members) continue;
         if (code == Z_MEM_ERROR) return FAIL(spool->error, "%s: out of memory", spool->path);
         spool->state = code == Z_BUF_ERROR ? INPUT_CUT : INPUT_DAMAGED;
-        return spool->unpacked_bytes || FAIL(spool->error, "%s: the gzip data is %s", spool->path,
-                                  spool->state == INPUT_DAMAGED ? "damaged" : "cut short");
+        return spool->unpacked_bytes ||
+               FAIL(spool->error, "%s: the gzip data is %s", spool->path,
+                    spool->state == INPUT_DAMAGED ? "damaged" : "cut short");
     }
 }
 

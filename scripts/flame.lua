@@ -39,7 +39,8 @@ end
 ---@return proflua.Table samples
 ---@return string subtitle
 local function choose_samples()
-    local events = capture.samples:group("event", "count = count(), weight = sum(weight)"):sort("-count, event")
+    local events =
+        capture.samples:group("event", "count = count(), weight = sum(weight)"):sort("-count, event")
     local names, chosen = {}, nil
     for row in events:rows() do
         names[#names + 1] = row.event
@@ -47,7 +48,13 @@ local function choose_samples()
     end
     local known = table.concat(names, ", ")
     if options.event and not chosen then
-        proflua.fail(("%s has no samples of the event '%s'%s"):format(capture, options.event, #names > 0 and "; it has " .. known or ""))
+        proflua.fail(
+            ("%s has no samples of the event '%s'%s"):format(
+                capture,
+                options.event,
+                #names > 0 and "; it has " .. known or ""
+            )
+        )
     end
     if not chosen or not chosen.event then return capture.samples:where("event == nil"), "Samples" end
     if #names > 1 and not options.event then

@@ -71,7 +71,10 @@ local function describe(each)
     -- What another tool's recording cost is unknown.
     if info.source then
         if threads:count() == 0 then return end
-        return threads:top(10, "events"):select("name, pid, events"):print({ title = "Threads by events", key = "threads", width = 120 })
+        return threads
+            :top(10, "events")
+            :select("name, pid, events")
+            :print({ title = "Threads by events", key = "threads", width = 120 })
     end
     proflua.facts("Recording", {
         { "ring memory", info.buffer, "bytes" },

@@ -69,7 +69,9 @@ local function report_zones(each)
         :select("name, inclusive, share = unit(inclusive / ?, 'ratio'), calls, mean, max", all)
         :print(heading("Zones by inclusive time", "inclusive"))
     if summaries > 0 then
-        proflua.note(("Left out %d of the tracer's own summaries, which repeat other zones' time."):format(summaries))
+        proflua.note(
+            ("Left out %d of the tracer's own summaries, which repeat other zones' time."):format(summaries)
+        )
     end
 end
 
@@ -78,7 +80,8 @@ end
 ---@return proflua.Table? samples
 ---@return string of words that name the event
 local function choose_samples(each)
-    local events = each.samples:group("event", "samples = count(), weight = sum(weight)"):sort("-samples, event")
+    local events =
+        each.samples:group("event", "samples = count(), weight = sum(weight)"):sort("-samples, event")
     local names, chosen = {}, nil
     for row in events:rows() do
         names[#names + 1] = row.event
@@ -96,7 +99,9 @@ local function choose_samples(each)
         events:select("stacks = samples, weight"):print("Samples")
     end
     if events:count() > 1 and not options.event then
-        proflua.note(("What follows is of the event '%s' alone: --event picks another."):format(chosen.event or ""))
+        proflua.note(
+            ("What follows is of the event '%s' alone: --event picks another."):format(chosen.event or "")
+        )
     end
     local samples = each.samples:where("coalesce(event, '') == ?", chosen.event or "")
     -- A clock's period is in nanoseconds. Without periods, each sample weighs 1.
@@ -203,7 +208,12 @@ local function report(each)
         { "file", info.file, note = info.state ~= "complete" and ("(%s)"):format(info.state) or nil },
         { "program", info.program },
         { "imported from", info.source, key = "source" },
-        { "duration", (info.duration > 0 or not info.source) and info.duration or nil, "ns", note = on_threads },
+        {
+            "duration",
+            (info.duration > 0 or not info.source) and info.duration or nil,
+            "ns",
+            note = on_threads,
+        },
     })
     report_remainder(each)
     report_frames(each)

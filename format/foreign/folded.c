@@ -1,7 +1,7 @@
 /* Folded stacks: "main;parse;read 12" a line. With two counts on every line it is a differential
  * file, whose samples are of the events "before" and "after". */
-#include "format/foreign/numeral.h"
 #include "format/foreign/importer.h"
+#include "format/foreign/numeral.h"
 
 #include <math.h>
 

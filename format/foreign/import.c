@@ -56,7 +56,8 @@ static int import(struct window *window, const struct foreign_format *format, st
                           (uint64_t)lseek(window->file, 0, SEEK_END)};
     memcpy(header.run_id, run_id, sizeof run_id);
     writer_open(&importer.writer, (struct sink){write_to_file, &file}, header);
-    if (window->is_cut) importer_note_cut(&importer, "the gzip data is cut short; read what came before the cut");
+    if (window->is_cut)
+        importer_note_cut(&importer, "the gzip data is cut short; read what came before the cut");
     bool done = format->import(&importer) && finish(&importer, format);
     if (!done && strncmp(error->message, window->name, strlen(window->name)) != 0)
         error_format(error, "%s: %s", window->name, error->message);

@@ -12,8 +12,8 @@
 #define IMPORT_CUT_KEY "import_cut" /* 1 if the file ended early */
 
 /* Takes over `file`. Returns a temporary capture of it if it is in a format that we import; else
- * the file itself, for the capture reader to read or refuse. -1 after setting `error`. Text has no checksums to
- * tell its sound parts by, so damaged text is refused. */
+ * the file itself, for the capture reader to read or refuse. -1 after setting `error`. Text has no
+ * checksums to tell its sound parts by, so damaged text is refused. */
 int import_if_foreign(int file, const char *name, enum input_state state, struct error *error);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "format/foreign/import.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -21,6 +22,13 @@ void importer_open_track(struct importer *importer, struct track *track, uint32_
 void importer_close_track(struct track *track) {
     track_flush(track, SIZE_MAX);
     track_free(track);
+}
+
+void importer_define_thread(struct importer *importer, struct thread_definition thread) {
+    char name[32];
+    snprintf(name, sizeof name, "thread %" PRId64, thread.tid);
+    if (!thread.name.length) thread.name = span_of(name);
+    writer_define_thread(&importer->writer, &thread);
 }
 
 uint32_t importer_site(struct importer *importer, unsigned stream, struct span name,

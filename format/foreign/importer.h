@@ -38,6 +38,9 @@ bool importer_start_clock(struct importer *importer);
 void importer_open_track(struct importer *importer, struct track *track, uint32_t id);
 void importer_close_track(struct track *track);
 
+/* A thread with no name is named after its tid, by which its own tracer's users know it. */
+void importer_define_thread(struct importer *importer, struct thread_definition thread);
+
 /* These define a thing when it is new. Running out of memory shows in the writer. */
 uint32_t importer_site(struct importer *importer, unsigned stream, struct span name,
                        struct span file, struct span channel);

@@ -44,7 +44,9 @@ static ALWAYS_INLINE const char *past_decimal(const char *at, const char *end) {
         memcpy(&word, at, sizeof word);
         /* From '.' to '9', without the '/' between them. */
         uint64_t low = word & EVERY_BYTE * 0x7f;
-        uint64_t others = (word | ~(low + EVERY_BYTE * (0x80 - '.')) | (low + EVERY_BYTE * (0x7f - '9'))) & EVERY_BYTE << 7;
+        uint64_t others =
+            (word | ~(low + EVERY_BYTE * (0x80 - '.')) | (low + EVERY_BYTE * (0x7f - '9'))) &
+            EVERY_BYTE << 7;
         others |= bytes_equal(word, '/');
         if (others) return at + __builtin_ctzll(others) / 8;
     }
@@ -111,7 +113,8 @@ static ALWAYS_INLINE bool take_value(struct json *json, unsigned depth) {
     }
     /* Through a copy, which lets the caller's cursor stay in registers. */
     struct json inner = *json;
-    bool is_taken = first == '{' || first == '[' ? take_container(&inner, first, depth) : take_word(&inner);
+    bool is_taken =
+        first == '{' || first == '[' ? take_container(&inner, first, depth) : take_word(&inner);
     json->at = inner.at;
     json->problem = inner.problem;
     json->saw_space = inner.saw_space;
@@ -140,10 +143,12 @@ static ALWAYS_INLINE bool is_at_lead(const struct json *json, const struct json_
     uint64_t words[2];
     if (json->end - json->at < (ptrdiff_t)sizeof words || !lead->length) return false;
     memcpy(words, json->at, sizeof words);
-    return !(((words[0] & lead->mask[0]) ^ lead->text[0]) | ((words[1] & lead->mask[1]) ^ lead->text[1]));
+    return !(((words[0] & lead->mask[0]) ^ lead->text[0]) |
+             ((words[1] & lead->mask[1]) ^ lead->text[1]));
 }
 
-static void learn_lead(struct json_lead *lead, struct span text, struct span key, const char *const *keys) {
+static void learn_lead(struct json_lead *lead, struct span text, struct span key,
+                       const char *const *keys) {
     *lead = (struct json_lead){.field = -1};
     for (int32_t i = 0; keys[i] && lead->field < 0; i++)
         if (key.length && *keys[i] == *key.bytes && span_is(key, keys[i])) lead->field = i;

@@ -61,14 +61,17 @@ static bool parse(struct span text, struct decimal *decimal) {
 
 /* The common case: up to 19 digits, perhaps with a point, of which none is dropped. */
 static bool scale_plain(struct span text, int power, int128 *scaled) {
-    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
+    static const uint32_t tens[] = {1,      10,      100,      1000,      10000,
+                                    100000, 1000000, 10000000, 100000000, 1000000000};
     const char *at = text.bytes, *end = at + text.length;
     uint64_t digits = 0;
     for (; is_digit(at, end); at++) digits = digits * 10 + (uint64_t)(*at - '0');
     if (at == text.bytes) return false;
     bool has_point = at < end && *at == '.';
-    for (at += has_point; is_digit(at, end); at++, power--) digits = digits * 10 + (uint64_t)(*at - '0');
-    if (at != end || text.length - has_point > 19 || power < 0 || power >= (int)COUNT_OF(tens)) return false;
+    for (at += has_point; is_digit(at, end); at++, power--)
+        digits = digits * 10 + (uint64_t)(*at - '0');
+    if (at != end || text.length - has_point > 19 || power < 0 || power >= (int)COUNT_OF(tens))
+        return false;
     *scaled = (int128)digits * tens[power];
     return true;
 }

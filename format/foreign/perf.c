@@ -1,10 +1,12 @@
 /* The text of `perf script`, and of tools that imitate it. A record is a header,
  *
- *     COMMAND [PID/]TID [[CPU]] [MODE] [TIME:] [PERIOD] [EVENT:] [a frame, or a tracepoint's fields]
+ *     COMMAND [PID/]TID [[CPU]] [MODE] [TIME:] [PERIOD] [EVENT:] [a frame, or a tracepoint's
+ * fields]
  *
- * where a time lets the command or the ids be left out, and then its frames, innermost first, each "ADDRESS SYMBOL (MODULE)" on an indented line. */
-#include "format/foreign/numeral.h"
+ * where a time lets the command or the ids be left out, and then its frames, innermost first, each
+ * "ADDRESS SYMBOL (MODULE)" on an indented line. */
 #include "format/foreign/importer.h"
+#include "format/foreign/numeral.h"
 #include "format/foreign/sorter.h"
 #include "format/utf8.h"
 
@@ -96,7 +98,8 @@ static bool parse_header(struct span line, struct header *header) {
         header->command = (struct span){command.bytes, (size_t)(text.bytes - command.bytes)};
         header->pid = header->tid = 0;
         if (parse_fields(text, header) && header->has_time) return true;
-        if (parse_ids(take_word(&text), header) && parse_fields(text, header) && (words || header->has_time))
+        if (parse_ids(take_word(&text), header) && parse_fields(text, header) &&
+            (words || header->has_time))
             return true;
     }
     return false;
@@ -141,7 +144,8 @@ static bool is_frame_line(struct span line, struct frame *frame) {
     /* Without call graphs, headers are indented, and a command such as "dd" looks like an address.
      */
     return line.length && is_blank(line.bytes[0]) && parse_frame(line, frame) &&
-           (line.bytes[0] == '\t' || !parse_header(line, &header) || !(header.has_time || parse_only_frame(&header, &own)));
+           (line.bytes[0] == '\t' || !parse_header(line, &header) ||
+            !(header.has_time || parse_only_frame(&header, &own)));
 }
 
 static size_t resemblance(struct span start) {
@@ -299,9 +303,9 @@ static bool write_samples(struct perf *perf) {
     while (done && key) {
         uint32_t number = key->group;
         struct perf_thread *thread = BUFFER_ITEMS(&perf->threads, struct perf_thread) + number;
-        thread->definition.name.bytes = perf->names.bytes + thread->name_offset;
+        thread->definition.name.bytes = buffer_span(&perf->names).bytes + thread->name_offset;
         thread->definition.start_ns = max_int(key->first - importer->earliest, 0);
-        writer_define_thread(&importer->writer, &thread->definition);
+        importer_define_thread(importer, thread->definition);
         struct track track;
         importer_open_track(importer, &track, thread->definition.track);
         for (; done && key && key->group == number;
@@ -329,8 +333,11 @@ static bool import(struct importer *importer) {
     /* The callers in the last stack may be missing. */
     if (importer->window->is_cut) perf.is_open = false;
     if (done && !perf.has_header && importer->skipped.size)
-        done = FAIL(importer->error, "line %" PRIu64 ": no record of this `perf script` text has a time or an event: "
-                    "leave out -F, or use -F comm,tid,time,period,event,ip,sym,dso", BUFFER_ITEMS(&importer->skipped, struct skipped)->first);
+        done =
+            FAIL(importer->error,
+                 "line %" PRIu64 ": no record of this `perf script` text has a time or an event: "
+                 "leave out -F, or use -F comm,tid,time,period,event,ip,sym,dso",
+                 BUFFER_ITEMS(&importer->skipped, struct skipped)->first);
     done = done && end_record(&perf) && write_samples(&perf);
     sorter_free(&perf.samples);
     map_free(&perf.processes);

@@ -90,12 +90,14 @@ static bool spill(struct sorter *sorter, struct error *error) {
 }
 
 bool sorter_make_room(struct sorter *sorter, size_t size, struct error *error) {
-    size_t run_bytes = BUFFER_COUNT(&sorter->runs, struct run) < SMALL_RUNS ? SMALL_RUN_BYTES : LARGE_RUN_BYTES;
+    size_t run_bytes =
+        BUFFER_COUNT(&sorter->runs, struct run) < SMALL_RUNS ? SMALL_RUN_BYTES : LARGE_RUN_BYTES;
     if (sorter->records.size >= run_bytes && !spill(sorter, error)) return false;
     /* Entries are no larger than their records. */
     size += ROOM_BYTES;
     sorter->limit = sorter->records.size + size;
-    return (buffer_reserve(&sorter->records, size) && buffer_reserve(&sorter->entries, size)) || FAIL_MEMORY(error);
+    return (buffer_reserve(&sorter->records, size) && buffer_reserve(&sorter->entries, size)) ||
+           FAIL_MEMORY(error);
 }
 
 static const struct sort_key *current(const struct run *run) {

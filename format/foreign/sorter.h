@@ -32,14 +32,18 @@ bool sorter_make_room(struct sorter *sorter, size_t size, struct error *error);
 
 /* Returns room for `size` bytes, aligned for words, to fill before the next call; NULL on failure.
  */
-static ALWAYS_INLINE void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size, struct error *error) {
+static ALWAYS_INLINE void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size,
+                                      struct error *error) {
     size = (sizeof key + size + 7) / 8 * 8;
-    if (UNLIKELY(sorter->records.size + size > sorter->limit) && !sorter_make_room(sorter, size, error)) return NULL;
+    if (UNLIKELY(sorter->records.size + size > sorter->limit) &&
+        !sorter_make_room(sorter, size, error))
+        return NULL;
     struct sort_key *record = (void *)(sorter->records.bytes + sorter->records.size);
     struct sort_key *entry = (void *)(sorter->entries.bytes + sorter->entries.size);
     memset((char *)record + size - 8, 0, 8);
     *record = (struct sort_key){key.group, (uint32_t)size, key.first, key.second, key.order};
-    *entry = (struct sort_key){key.group, (uint32_t)sorter->records.size, key.first, key.second, key.order};
+    *entry = (struct sort_key){key.group, (uint32_t)sorter->records.size, key.first, key.second,
+                               key.order};
     sorter->records.size += size;
     sorter->entries.size += sizeof *entry;
     return record + 1;

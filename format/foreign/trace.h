@@ -115,8 +115,8 @@ static inline struct strand *trace_strand(const struct trace *trace, uint32_t nu
 
 /* Copies `item`, with the name and the arguments. It is inline so that the key and the item are
  * built where they are kept: passing them through the stack stalls on every event. */
-static ALWAYS_INLINE bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key, struct item item,
-               struct span name, struct span args) {
+static ALWAYS_INLINE bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key,
+                                    struct item item, struct span name, struct span args) {
     item.name_length = (uint32_t)name.length;
     item.args_length = (uint32_t)args.length;
     struct item *copy =
@@ -132,11 +132,12 @@ static ALWAYS_INLINE bool trace_add(struct trace *trace, struct sorter *sorter, 
 bool trace_take_event(struct trace *trace, const struct trace_event *event);
 struct label_at trace_keep(struct trace *trace, struct span text);
 /* With no name, it is of the main set. */
-bool trace_add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish, struct span name);
+bool trace_add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish,
+                     struct span name);
 
 /* Adds a span, and a frame if it is one of PyTorch's steps. */
-static ALWAYS_INLINE bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name,
-                    struct span args) {
+static ALWAYS_INLINE bool trace_add_span(struct trace *trace, struct sort_key key, struct item item,
+                                         struct span name, struct span args) {
     item.kind = ITEM_SPAN;
     return trace_add(trace, &trace->items, key, item, name, args) &&
            (!item.code || trace_add_frame(trace, key.group, key.first, item.number, span_of("")));

@@ -28,6 +28,17 @@ static struct span member(struct span object, const char *key) {
     return json_find(object, span_of(key));
 }
 
+static struct span text_unless_null(struct span raw, struct buffer *scratch) {
+    return span_is(raw, "null") ? span_of("") : json_text(raw, scratch);
+}
+
+/* Also as 7.0, which is what a pass through a data frame makes of 7. */
+static bool read_whole(struct span raw, int64_t *number) {
+    raw = unquoted(raw);
+    if (raw.length > 2 && !memcmp(raw.bytes + raw.length - 2, ".0", 2)) raw.length -= 2;
+    return numeral_integer(raw, number);
+}
+
 /* Times stay within half the range, so that differences fit. */
 static bool to_ticks(int128 ps, int64_t *ticks) {
     int128 rounded = ps + 500;
@@ -49,7 +60,7 @@ struct label_at trace_keep(struct trace *trace, struct span text) {
 /* An id is a number, written as one or not; or else a name. Returns a key for it. */
 static uint64_t read_id(struct span raw, int64_t *number, bool *is_name) {
     *number = 0;
-    *is_name = raw.length && !numeral_integer(unquoted(raw), number) && !span_is(raw, "null");
+    *is_name = raw.length && !read_whole(raw, number) && !span_is(raw, "null");
     return *is_name ? hash_more(0, unquoted(raw)) : (uint64_t)*number;
 }
 
@@ -91,7 +102,7 @@ static struct sort_key key_after_spans(const struct trace *trace, uint32_t stran
 }
 
 bool trace_add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish,
-                      struct span name) {
+                     struct span name) {
     struct item item = {.kind = ITEM_EVENT, .stream = STREAM_FRAMES, .code = FRAME_BEGIN};
     if (!trace_add(trace, &trace->items, key_after_spans(trace, strand, start), item, name,
                    span_of("")))
@@ -121,12 +132,12 @@ static ALWAYS_INLINE bool is_category(const struct parsed *event, const char *na
 
 static uint64_t link_by(const struct parsed *event, const char *key, bool is_annotation) {
     int64_t id;
-    return numeral_integer(unquoted(member(event->args, key)), &id) ? trace_link(id, is_annotation)
-                                                                    : 0;
+    return read_whole(member(event->args, key), &id) ? trace_link(id, is_annotation) : 0;
 }
 
 /* A span's item, and the name that it must carry. `code` says whether it is also a frame. */
-static ALWAYS_INLINE struct item span_item(struct trace *trace, const struct parsed *event, struct span *name) {
+static ALWAYS_INLINE struct item span_item(struct trace *trace, const struct parsed *event,
+                                           struct span *name) {
     static const char step[] = "ProfilerStep#";
     struct importer *importer = trace->importer;
     struct item item = {.has_own_name = importer->sites.count >= MOST_NAMED_SITES};
@@ -203,7 +214,8 @@ static bool take_complete(struct trace *trace, const struct parsed *event) {
     int128 duration_ps = -1;
     int64_t finish = NEVER;
     /* With no duration, or a negative one, it had not ended when the trace was written. */
-    if ((event->raw->dur.bytes && !numeral_scaled(unquoted(event->raw->dur), 6, &duration_ps)) ||
+    bool has_duration = event->raw->dur.bytes && !span_is(event->raw->dur, "null");
+    if ((has_duration && !numeral_scaled(unquoted(event->raw->dur), 6, &duration_ps)) ||
         (duration_ps >= 0 && !to_ticks(event->start_ps + duration_ps, &finish))) {
         importer_skip(trace->importer, "whose \"dur\" is not a number of microseconds",
                       trace->event_count);
@@ -212,7 +224,8 @@ static bool take_complete(struct trace *trace, const struct parsed *event) {
     if (finish != NEVER) importer_see_time(trace->importer, finish);
     if (is_category(event, TRACE_FRAME_CATEGORY))
         return trace_add_frame(trace, event->strand, event->ticks, finish,
-                         span_is(member(event->args, "main"), "true") ? span_of("") : event->name);
+                               span_is(member(event->args, "main"), "true") ? span_of("")
+                                                                            : event->name);
     unsigned kind = gpu_kind(event);
     if (kind != NOT_GPU) return take_gpu_work(trace, event, kind, finish);
 
@@ -309,7 +322,8 @@ static bool take_counter(struct trace *trace, const struct parsed *event) {
         buffer_append(&name, id.bytes, id.length);
         buffer_append(&name, "]", id.length > 0);
         buffer_append(&name, ".", series > 1);
-        key = json_text((struct span){key.bytes - 1, key.length + 2}, &trace->scratch[SCRATCH_NAME_PART]);
+        key = json_text((struct span){key.bytes - 1, key.length + 2},
+                        &trace->scratch[SCRATCH_NAME_PART]);
         buffer_append(&name, key.bytes, series > 1 ? key.length : 0);
         done = (!name.failed || FAIL_MEMORY(trace->importer->error)) &&
                add_event(trace, event, STREAM_COUNTERS, 0, float_bits(number), buffer_span(&name),
@@ -340,7 +354,7 @@ static void take_metadata(struct trace *trace, const struct parsed *event) {
     if (raw.bytes && span_is(event->name, "thread_name")) strand->name = trace_keep(trace, name);
     if (raw.bytes && span_is(event->name, "process_name"))
         BUFFER_ITEMS(&trace->processes, struct trace_process)
-        [strand->process].name = trace_keep(trace, name);
+    [strand->process].name = trace_keep(trace, name);
 }
 
 static const char *why_unread(char phase) {
@@ -356,8 +370,7 @@ static const char *why_unread(char phase) {
     case 'v': return "of the phases V and v (memory dumps)";
     case 'T':
     case 'p': return "of the phases T and p (steps of async spans)";
-    default:
-        return phase && strchr("beSFstfCiIRnM", phase) ? NULL : "of an unknown phase, or none";
+    default: return phase && strchr("beSFstfCiIRnM", phase) ? NULL : "of an unknown phase, or none";
     }
 }
 
@@ -380,7 +393,7 @@ bool trace_take_event(struct trace *trace, const struct trace_event *raw) {
     struct importer *importer = trace->importer;
     char phase = (char)(raw->ph.length == 3 ? raw->ph.bytes[1] : '\0');
     if (!raw->ph.bytes && !raw->name.bytes && !raw->ts.bytes)
-        return true; /* {}, as filler after a last comma */
+        return true;     /* {}, as filler after a last comma */
     struct parsed event; /* not cleared, which would cost as much as reading the times */
     event.raw = raw;
     const char *problem = why_unread(phase);
@@ -394,13 +407,13 @@ bool trace_take_event(struct trace *trace, const struct trace_event *raw) {
         return true;
     }
     if (!find_strand(trace, raw, &event.strand)) return FAIL_MEMORY(importer->error);
-    event.name = json_text(raw->name, &trace->scratch[SCRATCH_NAME]);
+    event.name = text_unless_null(raw->name, &trace->scratch[SCRATCH_NAME]);
     event.name.length = min_size(event.name.length, MAX_TEXT_BYTES);
     if (phase == 'M') {
         take_metadata(trace, &event);
         return true;
     }
-    event.category = json_text(raw->cat, &trace->scratch[SCRATCH_CATEGORY]);
+    event.category = text_unless_null(raw->cat, &trace->scratch[SCRATCH_CATEGORY]);
     event.args = read_args(trace, raw);
     importer_see_time(importer, event.ticks);
     switch (phase) {

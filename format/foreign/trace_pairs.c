@@ -83,7 +83,8 @@ static bool take_end(struct pairer *pairer, const struct sort_key *key, const st
     /* uftrace writes only the end of a pre-emption, which must not end the running function. */
     if (end->kind == ITEM_END && end->number == pairer->schedule_hash &&
         (!count || stack[count - 1].name_hash != end->number)) {
-        importer_skip(trace->importer, "of the end of a linux:schedule that never began", key->order);
+        importer_skip(trace->importer, "of the end of a linux:schedule that never began",
+                      key->order);
         return true;
     }
     if (!count && end->kind == ITEM_TASK_END) {
@@ -122,7 +123,8 @@ static bool take_item(struct pairer *pairer, const struct sort_key *key) {
 }
 
 bool trace_pair(struct trace *trace) {
-    struct pairer pairer = {.trace = trace, .schedule_hash = (int64_t)hash_more(0, span_of("linux:schedule"))};
+    struct pairer pairer = {.trace = trace,
+                            .schedule_hash = (int64_t)hash_more(0, span_of("linux:schedule"))};
     const struct sort_key *key;
     bool done;
     while ((done = sorter_next(&trace->unpaired, &key, trace->importer->error)) && key &&

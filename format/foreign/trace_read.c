@@ -45,7 +45,8 @@ static bool take(struct walker *walker, struct trace_event *event, struct span *
     struct window *window = walker->window;
     for (;;) {
         struct json json = {.at = window->at, .end = window->end};
-        bool is_parsed = event ? parse_event(&json, &walker->habits, event) : json_value(&json, value);
+        bool is_parsed =
+            event ? parse_event(&json, &walker->habits, event) : json_value(&json, value);
         if (json.at == json.end && !window->is_at_end) {
             if (!window_more(window, walker->error)) return false;
             continue;
@@ -189,7 +190,8 @@ static bool walk(struct walker *walker) {
         }
     }
     if (!walker->has_events && walker->is_in_object)
-        return window_fail(window, window->end, "the JSON ends early, before any \"traceEvents\"", walker->error);
+        return window_fail(window, window->end, "the JSON ends early, before any \"traceEvents\"",
+                           walker->error);
     return walker->has_events ||
            FAIL(walker->error,
                 "%s: this JSON has no \"traceEvents\", so it is not in the trace-event format",
@@ -202,15 +204,19 @@ static bool read_trace(struct trace *trace) {
     if (!walk(&walker)) return false;
     if (walker.is_cut || walker.is_in_object) {
         struct error note;
-        error_format(&note, walker.is_in_event ? "the file is cut inside event %" PRIu64 "; read those before it"
-                                               : "the file is cut after event %" PRIu64 "; read those up to it",
+        error_format(&note,
+                     walker.is_in_event
+                         ? "the file is cut inside event %" PRIu64 "; read those before it"
+                         : "the file is cut after event %" PRIu64 "; read those up to it",
                      trace->event_count + walker.is_in_event);
         importer_note_cut(importer, note.message);
     }
     const struct skipped *skipped = BUFFER_ITEMS(&importer->skipped, struct skipped);
     return trace->strands.size || !importer->skipped.size ||
-           FAIL(importer->error, "%s: none of its %" PRIu64 " objects is a trace event that can be read: number %" PRIu64 " is one %s",
-                    importer->window->name, trace->event_count, skipped->first, skipped->what);
+           FAIL(importer->error,
+                "%s: none of its %" PRIu64
+                " objects is a trace event that can be read: number %" PRIu64 " is one %s",
+                importer->window->name, trace->event_count, skipped->first, skipped->what);
 }
 
 static bool import(struct importer *importer) {
@@ -220,8 +226,8 @@ static bool import(struct importer *importer) {
     sorter_free(&trace.unpaired);
     sorter_free(&trace.items);
     struct buffer *buffers[] = {&trace.processes,  &trace.strands,    &trace.names,
-                                &trace.scratch[0], &trace.scratch[1], &trace.scratch[2], &trace.scratch[3],
-                                &trace.gpu_work,   &trace.gpu_text};
+                                &trace.scratch[0], &trace.scratch[1], &trace.scratch[2],
+                                &trace.scratch[3], &trace.gpu_work,   &trace.gpu_text};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         if (buffers[i]->failed) writer_no_memory(&importer->writer);
         buffer_free(buffers[i]);

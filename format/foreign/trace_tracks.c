@@ -53,7 +53,7 @@ static struct lane *add_lane(struct nester *nester) {
     /* Flows end on a GPU's queue too, which doesn't make it a thread. */
     bool is_queue = nester->strand->has_gpu_work && !nester->strand->has_spans;
     nester->thread.track = is_queue ? nester->strand->queue : writer_new_track(&importer->writer);
-    if (!is_queue) writer_define_thread(&importer->writer, &nester->thread);
+    if (!is_queue) importer_define_thread(importer, nester->thread);
     if (!count) nester->thread.owner = nester->thread.track;
     importer_open_track(importer, &lane->track, nester->thread.track);
     return lane;

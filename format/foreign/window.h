@@ -17,8 +17,8 @@ struct window {
     struct buffer bytes;
     const char *at, *end; /* what is read and not yet taken */
     bool is_at_end;       /* the file has no more */
-    bool is_cut; /* it is known to end early, so a last line without its ending is dropped */
-    uint64_t line;        /* how many window_line has given */
+    bool is_cut;   /* it is known to end early, so a last line without its ending is dropped */
+    uint64_t line; /* how many window_line has given */
 };
 
 bool window_open(struct window *window, int file, const char *name, struct error *error);

@@ -10,10 +10,17 @@ local FILES = {
     folded = "main;café 1500\nmain;café 2500\n",
     perf = "a 1 1.0: 1500 cycles:\n\t10 café (a)\n\na 1 2.0: 2500 cycles:\n\t10 café (a)\n",
 }
-local TOTAL = [[{zones:where{name = "café"}:value("sum(self)") + samples:where{name = "café"}:value("sum(weight)"), capture.info.state}]]
+local SUM = [[zones:where("endswith(name, 'café')"):value("sum(self)")
+    + samples:where("endswith(name, 'café')"):value("sum(weight)")]]
+local TOTAL = ("{%s, capture.info.state}"):format(SUM)
 
 local function utf16(text, order)
-    return (text:gsub(utf8.charpattern, function(letter) return string.pack(order .. "I2", utf8.codepoint(letter)) end))
+    return (
+        text:gsub(
+            utf8.charpattern,
+            function(letter) return string.pack(order .. "I2", utf8.codepoint(letter)) end
+        )
+    )
 end
 
 for format, text in pairs(FILES) do
@@ -39,7 +46,7 @@ for format, text in pairs(FILES) do
 
     t.test(format .. " is read from a pipe, gzipped or not", function()
         for _, bytes in ipairs({ text, gzip(text) }) do
-            local line = ("cat | %s -e %s -"):format(t.quote(t.proflua), t.quote(TOTAL .. "[1]"):gsub("^'{", "'({"):gsub("}%[", "})["))
+            local line = ("cat | %s -e %s -"):format(t.quote(t.proflua), t.quote(SUM))
             t.equal(tonumber(t.run(line, { input = bytes }).out), 4000)
         end
     end)

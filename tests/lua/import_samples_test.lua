@@ -32,7 +32,13 @@ t.test("lines that are skipped are said", function()
 end)
 
 local function record(thread, time, period, event, name)
-    return ("%s [001] %s: %d %s:\n\t  4005d0 %s+0x1a (/bin/app)\n\t  400400 main (/bin/app)"):format(thread, time, period, event, name)
+    return ("%s [001] %s: %d %s:\n\t  4005d0 %s+0x1a (/bin/app)\n\t  400400 main (/bin/app)"):format(
+        thread,
+        time,
+        period,
+        event,
+        name
+    )
 end
 
 local TWO_EVENTS = table.concat({
@@ -42,14 +48,25 @@ local TWO_EVENTS = table.concat({
     record("app 10/10", "5.000004", 7000, "cache-misses", "h"),
 }, "\n\n")
 
-t.test("perf's samples have their period, event, thread and time, the last one too", function()
-    t.equal(cells(importing.open(TWO_EVENTS).samples:sort("start"):select("stack, weight, event, thread, pid, start, module")), {
-        { { "main", "f" }, 900, "cycles", "app", 10, 0, "/bin/app" },
-        { { "main", "g" }, 50, "cycles", "pool 2", 10, 1000, "/bin/app" },
-        { { "main", "g" }, 50, "cycles", "pool 2", 10, 2000, "/bin/app" },
-        { { "main", "h" }, 7000, "cache-misses", "app", 10, 3000, "/bin/app" },
-    })
-end)
+t.test(
+    "perf's samples have their period, event, thread and time, the last one too",
+    function()
+        t.equal(
+            cells(
+                importing
+                    .open(TWO_EVENTS).samples
+                    :sort("start")
+                    :select("stack, weight, event, thread, pid, start, module")
+            ),
+            {
+                { { "main", "f" }, 900, "cycles", "app", 10, 0, "/bin/app" },
+                { { "main", "g" }, 50, "cycles", "pool 2", 10, 1000, "/bin/app" },
+                { { "main", "g" }, 50, "cycles", "pool 2", 10, 2000, "/bin/app" },
+                { { "main", "h" }, 7000, "cache-misses", "app", 10, 3000, "/bin/app" },
+            }
+        )
+    end
+)
 
 t.test("perf's fields may be chosen with -F, with call graphs or without", function()
     for header, expected in pairs({
@@ -70,12 +87,19 @@ t.test("perf's fields may be chosen with -F, with call graphs or without", funct
     end
 end)
 
-t.test("perf's text without times or events is refused, and not taken for folded stacks", function()
-    importing.expect_refusal(("dd 26\n\t  4005d0 leaf\n\n"):rep(3), "line 1: no record of this `perf script` text has a time")
-end)
+t.test(
+    "perf's text without times or events is refused, and not taken for folded stacks",
+    function()
+        importing.expect_refusal(
+            ("dd 26\n\t  4005d0 leaf\n\n"):rep(3),
+            "line 1: no record of this `perf script` text has a time"
+        )
+    end
+)
 
 t.test("a frame without a symbol is named after its module", function()
-    local run = importing.open("a 1 2.0: cycles:\n\t 7f00 [unknown] (/lib/libc.so.6)\n\t 10 f(int) (/a (deleted))\n")
+    local run =
+        importing.open("a 1 2.0: cycles:\n\t 7f00 [unknown] (/lib/libc.so.6)\n\t 10 f(int) (/a (deleted))\n")
     t.equal(cells(run.samples:select("stack")), { { { "f(int)", "[libc.so.6]" } } })
 end)
 
@@ -99,9 +123,15 @@ t.test("report ranks the functions of one event, says which, and takes --event",
         { name = "g", self = 100, share = 0.1, total = 100 },
     })
     t.equal(usual.functions_by_total[1], { name = "main", total = 1000, share = 1, self = 0 })
-    t.equal(usual.sampled_threads[2], { thread = "pool 2", threads = 1, samples = 2, weight = 100, share = 0.1 })
+    t.equal(
+        usual.sampled_threads[2],
+        { thread = "pool 2", threads = 1, samples = 2, weight = 100, share = 0.1 }
+    )
     t.contains(succeed(TWO_EVENTS, "report").out, "of the event 'cycles' alone: --event")
-    t.equal(report(TWO_EVENTS, "--event", "cache-misses").functions_by_self, { { name = "h", self = 7000, share = 1, total = 7000 } })
+    t.equal(
+        report(TWO_EVENTS, "--event", "cache-misses").functions_by_self,
+        { { name = "h", self = 7000, share = 1, total = 7000 } }
+    )
 end)
 
 t.test("flame draws the samples of one event", function()
@@ -121,7 +151,9 @@ end)
 
 t.test("a long kernel name is cut in a report's text and whole in its JSON", function()
     local name = "void gemm<" .. ("float, "):rep(300) .. ">"
-    local trace = importing.trace(('ph = "X", cat = "kernel", name = "%s", ts = 0, dur = 3, args = {stream = 7}'):format(name))
+    local trace = importing.trace(
+        ('ph = "X", cat = "kernel", name = "%s", ts = 0, dur = 3, args = {stream = 7}'):format(name)
+    )
     local line = succeed(trace, "report").out:match("void gemm[^\n]*")
     t.within(utf8.len(line), 60, 120)
     t.contains(line, "3.00 µs")
@@ -146,12 +178,18 @@ t.test("report ranks tasks", function()
         ph = "b", name = "fetch", id = 1, ts = 0
         ph = "b", name = "fetch", id = 2, ts = 1
         ph = "e", name = "fetch", id = 1, ts = 4]])
-    t.equal(report(trace).tasks, { { name = "fetch", total = 4000, count = 2, mean = 4000, max = 4000, unfinished = 1 } })
+    t.equal(
+        report(trace).tasks,
+        { { name = "fetch", total = 4000, count = 2, mean = 4000, max = 4000, unfinished = 1 } }
+    )
 end)
 
 t.test("the scripts say so when an import has nothing for them", function()
     t.contains(succeed("[]", "report").out, "holds no events: the file has no span")
-    t.contains(succeed(importing.trace('ph = "i", name = "a", ts = 0'), "report").out, "only rows of messages (1)")
+    t.contains(
+        succeed(importing.trace('ph = "i", name = "a", ts = 0'), "report").out,
+        "only rows of messages (1)"
+    )
     t.contains(succeed("[]", "flame").err, "the picture is empty")
 end)
 

@@ -57,7 +57,10 @@ t.test("the end of a pre-emption, which uftrace writes alone, ends no function",
         ph = "B", name = "linux:schedule", ts = 3
         ph = "E", name = "linux:schedule", ts = 4
         ph = "E", name = "work", ts = 9]])
-    t.equal(cells(run.zones:sort("start"):select("name, duration")), { { "work", 9000 }, { "linux:schedule", 1000 } })
+    t.equal(
+        cells(run.zones:sort("start"):select("name, duration")),
+        { { "work", 9000 }, { "linux:schedule", 1000 } }
+    )
     t.equal(run.anomalies:count(), 0)
 end)
 
@@ -74,7 +77,11 @@ end)
 t.test("times since the epoch are exact to the nanosecond, however they are written", function()
     for _, later in ipairs({ "1800000000000250.125", "1.800000000000250125E+15", '"1800000000000250.1250"' }) do
         local run = open(complete("a", "1.8e15", 1) .. complete("b", later, "0.001"))
-        t.equal(cells(run.zones:sort("start"):select("start, duration")), { { 0, 1000 }, { 250125, 1 } }, later)
+        t.equal(
+            cells(run.zones:sort("start"):select("start, duration")),
+            { { 0, 1000 }, { 250125, 1 } },
+            later
+        )
     end
 end)
 
@@ -84,15 +91,21 @@ t.test("a zone has its category and arguments, those of its end too", function()
         ph = "B", name = "b", cat = "db", ts = 2, args = {size = 30}
         ph = "E", ts = 3, args = {path = "c"}]])
     t.equal(
-        cells(run.zones:sort("start"):select("name, channel, size = tonumber(field(args, 'size')), p = field(args, 'path')")),
+        cells(
+            run.zones
+                :sort("start")
+                :select("name, channel, size = tonumber(field(args, 'size')), p = field(args, 'path')")
+        ),
         { { "café 😀\n", "io", 12, "a b" }, { "b", "db", 30, "c" } }
     )
 end)
 
 t.test("keys may come in any order, spaced in any way, among unknown ones", function()
-    local run = importing.open([[ [{"name":"a","ph":"X","ts":1,"dur":2,"tts":7,"args":{"k":[1,{"name":2}]}},
+    local run = importing.open(
+        [[ [{"name":"a","ph":"X","ts":1,"dur":2,"tts":7,"args":{"k":[1,{"name":2}]}},
         {"name":"b","ph":"X","dur":4,"ts":3,"args":{ "k" : 1 }}, {"name" :"c" , "ph"  :  "X","ts":8,"dur":1},
-        {"a key that is rather long":1,"":0,"ph":"X","names":"no","name":"d","ts":9,"dur":1},{"name":"e","ph":"X","ts":10,"dur":1}] ]])
+        {"a key that is rather long":1,"":0,"ph":"X","names":"no","name":"d","ts":9,"dur":1},{"name":"e","ph":"X","ts":10,"dur":1}] ]]
+    )
     t.equal(cells(run.zones:sort("start"):select("name, start, duration, args")), {
         { "a", 0, 2000, '{"k":[1,{"name":2}]}' },
         { "b", 2000, 4000, '{"k":1}' },
@@ -108,8 +121,22 @@ t.test("processes and threads get their names, from metadata or from ids that ar
         ph = "X", name = "b", ts = 1, dur = 1, pid = "Browser", tid = "IO"
         ph = "M", name = "process_name", pid = 7, args = {name = "server"}
         ph = "M", name = "thread_name", pid = 7, tid = 8, args = {name = "worker"}]])
-    t.equal(cells(run.threads:sort("start"):select("name, process")), { { "worker", "server" }, { "IO", "Browser" } })
+    t.equal(
+        cells(run.threads:sort("start"):select("name, process")),
+        { { "worker", "server" }, { "IO", "Browser" } }
+    )
     t.equal(cells(run.threads:where({ name = "worker" }):select("pid, tid")), { { 7, 8 } })
+end)
+
+t.test("an id is the same as 8, 8.0 or text, and null is as good as missing", function()
+    local run = open([[
+        ph = "B", name = "a", ts = 0, tid = 8, cat = null
+        ph = "X", name = "b", ts = 1, dur = 1, tid = "8"
+        ph = "E", name = null, ts = 3, tid = 8.0]])
+    t.equal(
+        cells(run.zones:sort("start"):select("duration, parent, thread, named = channel == 'null' or false")),
+        { { 3000, "nil", "thread 8", false }, { 1000, "a", "thread 8", false } }
+    )
 end)
 
 t.test("async spans are tasks, paired by category and id across threads", function()
@@ -119,11 +146,14 @@ t.test("async spans are tasks, paired by category and id across threads", functi
         ph = "e", name = "fetch", cat = "net", id = "0x1", ts = 5, tid = "io"
         ph = "S", name = "old", cat = "net", id = 2, ts = 6, tid = "main"
         ph = "F", name = "old", cat = "net", id = 2, ts = 9, tid = "main"]])
-    t.equal(cells(run.tasks:sort("start"):select("name, duration, channel, end_thread, url = field(args, 'url')")), {
-        { "fetch", 5000, "net", "io", "u" },
-        { "query", "nil", "db", "nil", "nil" },
-        { "old", 3000, "net", "main", "nil" },
-    })
+    t.equal(
+        cells(run.tasks:sort("start"):select("name, duration, channel, end_thread, url = field(args, 'url')")),
+        {
+            { "fetch", 5000, "net", "io", "u" },
+            { "query", "nil", "db", "nil", "nil" },
+            { "old", 3000, "net", "main", "nil" },
+        }
+    )
     t.equal(run.zones:count(), 0)
 end)
 
@@ -221,7 +251,12 @@ t.test("a trace that is sorted through a file nests as a small one does", functi
     end
     local run = importing.open("[" .. table.concat(events, ",") .. "]")
     t.equal(
-        cells(run.zones:group("name, parent, self", "count(), right = sum(tonumber(field(args, 'tree')) == start // 10us)")),
+        cells(
+            run.zones:group(
+                "name, parent, self",
+                "count(), right = sum(tonumber(field(args, 'tree')) == start // 10us)"
+            )
+        ),
         { { "inner", "outer", 3000, TREES, TREES }, { "outer", "nil", 6000, TREES, TREES } }
     )
     t.equal({ run.threads:count(), run.anomalies:count() }, { 5, 0 })
