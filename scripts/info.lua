@@ -12,7 +12,7 @@ local EVENT_COST_IN_READS = 1.1
 ---@return proflua.Table
 local function thread_costs(each, event_ns)
     local events = {}
-    for row in each.chunks:group("thread_id", "events = sum(events)"):rows() do
+    for row in each.chunks:where("thread_id ~= nil"):group("thread_id", "events = sum(events)"):rows() do
         events[row.thread_id] = row.events
     end
     local rows = each.threads:select("id, name, pid, life = finish - start"):collect()

@@ -7,7 +7,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-static const struct foreign_format *const formats[] = {&trace_format, &perf_format, &folded_format};
+static const struct foreign_format *const formats[] = {&trace_format, &perf_format, &folded_format,
+                                                       NULL};
 
 /* Other profilers' own files, and what makes one that we read. */
 static const char *const binary_formats[][2] = {
@@ -85,7 +86,7 @@ static bool recognise(struct window *window, const struct foreign_format **forma
         *start.bytes == FILE_MAGIC[0])
         return true;
     for (size_t best = 0; !*format;) {
-        for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        for (size_t i = 0; formats[i]; i++) {
             size_t score = formats[i]->resemblance(
                 (struct span){window->at, (size_t)(window->end - window->at)});
             if (score > best) *format = formats[i];

@@ -342,8 +342,9 @@ static bool import(struct importer *importer) {
     sorter_free(&perf.samples);
     map_free(&perf.processes);
     map_free(&perf.thread_numbers);
-    struct buffer *buffers[] = {&perf.threads, &perf.names, &perf.event, &perf.text, &perf.lengths};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
+    struct buffer *buffers[] = {&perf.threads, &perf.names,   &perf.event,
+                                &perf.text,    &perf.lengths, NULL};
+    for (size_t i = 0; buffers[i]; i++) buffer_free(buffers[i]);
     return done;
 }
 

@@ -225,16 +225,16 @@ static bool import(struct importer *importer) {
                 trace_write(&trace);
     sorter_free(&trace.unpaired);
     sorter_free(&trace.items);
-    struct buffer *buffers[] = {&trace.processes,  &trace.strands,    &trace.names,
-                                &trace.scratch[0], &trace.scratch[1], &trace.scratch[2],
-                                &trace.scratch[3], &trace.gpu_work,   &trace.gpu_text};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+    struct buffer *buffers[] = {
+        &trace.processes,  &trace.strands,    &trace.names,    &trace.scratch[0], &trace.scratch[1],
+        &trace.scratch[2], &trace.scratch[3], &trace.gpu_work, &trace.gpu_text,   NULL};
+    for (size_t i = 0; buffers[i]; i++) {
         if (buffers[i]->failed) writer_no_memory(&importer->writer);
         buffer_free(buffers[i]);
     }
     struct map *maps[] = {&trace.process_numbers, &trace.strand_numbers, &trace.ids,
-                          &trace.gpu_links};
-    for (size_t i = 0; i < COUNT_OF(maps); i++) map_free(maps[i]);
+                          &trace.gpu_links, NULL};
+    for (size_t i = 0; maps[i]; i++) map_free(maps[i]);
     return done;
 }
 

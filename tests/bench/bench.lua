@@ -130,7 +130,7 @@ local function bench_game()
     bench_query("The same with inclusive time as total", by_name:format("inclusive"), 0.4, 64)
     bench_query(
         "Game: statistics by name, with an exact p95",
-        'zones:group("name", "calls = count(), total = sum(duration), own = sum(self), p95 = quantile(duration, 0.95)")',
+        'zones:group("name", "count(), sum(duration), sum(self), p95 = quantile(duration, 0.95)")',
         0.8,
         128
     )

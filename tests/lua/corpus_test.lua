@@ -55,6 +55,7 @@ for _, file in ipairs(files) do
         for line in report.out:gmatch("[^\n]+") do
             if not line:find("^file") then t.within(utf8.len(line), 1, 120, line) end
         end
+        t.equal(t.cli("info", path).code, 0)
         local flame = t.cli("flame", path, "-o", "flame.svg")
         t.equal(flame.code, 0, flame.err)
         t.equal(flame.err:find("the picture is empty") ~= nil, figures.samples == 0)

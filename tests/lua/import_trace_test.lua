@@ -101,11 +101,10 @@ t.test("a zone has its category and arguments, those of its end too", function()
 end)
 
 t.test("keys may come in any order, spaced in any way, among unknown ones", function()
-    local run = importing.open(
-        [[ [{"name":"a","ph":"X","ts":1,"dur":2,"tts":7,"args":{"k":[1,{"name":2}]}},
+    local run = importing.open([[ [{"name":"a","ph":"X","ts":1,"dur":2,"tts":7,"args":{"k":[1,{"name":2}]}},
         {"name":"b","ph":"X","dur":4,"ts":3,"args":{ "k" : 1 }}, {"name" :"c" , "ph"  :  "X","ts":8,"dur":1},
-        {"a key that is rather long":1,"":0,"ph":"X","names":"no","name":"d","ts":9,"dur":1},{"name":"e","ph":"X","ts":10,"dur":1}] ]]
-    )
+        {"a key that is rather long":1,"":0,"ph":"X","names":"no","name":"d","ts":9,"dur":1},
+        {"name":"e","ph":"X","ts":10,"dur":1}] ]])
     t.equal(cells(run.zones:sort("start"):select("name, start, duration, args")), {
         { "a", 0, 2000, '{"k":[1,{"name":2}]}' },
         { "b", 2000, 4000, '{"k":1}' },
@@ -134,8 +133,8 @@ t.test("an id is the same as 8, 8.0 or text, and null is as good as missing", fu
         ph = "X", name = "b", ts = 1, dur = 1, tid = "8"
         ph = "E", name = null, ts = 3, tid = 8.0]])
     t.equal(
-        cells(run.zones:sort("start"):select("duration, parent, thread, named = channel == 'null' or false")),
-        { { 3000, "nil", "thread 8", false }, { 1000, "a", "thread 8", false } }
+        cells(run.zones:sort("start"):select("duration, parent, thread, channel")),
+        { { 3000, "nil", "thread 8", "nil" }, { 1000, "a", "thread 8", "nil" } }
     )
 end)
 
@@ -207,11 +206,11 @@ t.test("PyTorch's GPU work is tied to its operator, and its steps are frames", f
         ph = "X", cat = "kernel", name = "gemm", pid = 0, tid = 7, ts = 120, dur = 30, args = {correlation = 5}
         ph = "X", cat = "gpu_memcpy", name = "HtoD", pid = 0, tid = 7, ts = 160, dur = 5, args = {correlation = 6}
         ph = "X", cat = "gpu_user_annotation", name = "fwd", pid = 0, tid = 7, ts = 120, dur = 45
-        ph = "X", cat = "user_annotation", name = "ProfilerStep#8", pid = 9, tid = 9, ts = 0, dur = 100
-        ph = "X", cat = "user_annotation", name = "ProfilerStep#9", pid = 9, tid = 9, ts = 100, dur = 80
-        ph = "X", cat = "cpu_op", name = "aten::mm", pid = 9, tid = 9, ts = 10, dur = 20
-        ph = "X", cat = "cuda_runtime", name = "cudaLaunchKernel", pid = 9, tid = 9, ts = 15, dur = 5, args = {correlation = 5}
-        ph = "X", cat = "kernel", name = "syscall", pid = 9, tid = 9, ts = 50, dur = 1]])
+        ph = "X", cat = "user_annotation", name = "ProfilerStep#8", ts = 0, dur = 100
+        ph = "X", cat = "user_annotation", name = "ProfilerStep#9", ts = 100, dur = 80
+        ph = "X", cat = "cpu_op", name = "aten::mm", ts = 10, dur = 20
+        ph = "X", cat = "cuda_runtime", name = "cudaLaunchKernel", ts = 15, dur = 5, args = {correlation = 5}
+        ph = "X", cat = "kernel", name = "syscall", ts = 50, dur = 1]])
     t.equal(cells(run.gpu:sort("name"):select("name, kind, duration, zone, frame, latency")), {
         { "HtoD", "copy", 5000, "nil", 2, "nil" },
         { "fwd", "annotation", 45000, "nil", 2, "nil" },
