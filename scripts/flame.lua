@@ -76,6 +76,8 @@ local subtitle = {
 }
 if drawn == "samples" then
     rows, subtitle[1] = choose_samples()
+elseif drawn == "gpu" then
+    rows = rows:where("kind ~= 'annotation'") -- what one holds beyond its work is idle time
 elseif drawn == "zones" and capture.info.source and rows:where(IS_SUMMARY):count() > 0 then
     rows = rows:where("not " .. IS_SUMMARY)
     subtitle[2] = "without the tracer's summaries"

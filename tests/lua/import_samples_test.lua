@@ -161,6 +161,13 @@ t.test("a long kernel name is cut in a report's text and whole in its JSON", fun
     t.contains(drawn(trace), "void gemm")
 end)
 
+t.test("the GPU's flame graph has work under its annotation, and no idle time", function()
+    local text = drawn(importing.trace([[
+        ph = "X", cat = "gpu_user_annotation", name = "forward", ts = 0, dur = 50
+        ph = "X", cat = "kernel", name = "gemm", ts = 1, dur = 3, args = {stream = 7}]]))
+    t.contains(text, "forward\n3.00 µs")
+end)
+
 t.test("report and flame leave out a tracer's summaries", function()
     local trace = importing.trace([[
         ph = "X", name = "Parse", tid = 1, ts = 0, dur = 6
