@@ -1,6 +1,9 @@
 /* Defines things once each, and keeps count of what is skipped. */
 #include "format/foreign/importer.h"
 
+#include "format/foreign/import.h"
+
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -19,6 +22,13 @@ void importer_open_track(struct importer *importer, struct track *track, uint32_
 void importer_close_track(struct track *track) {
     track_flush(track, SIZE_MAX);
     track_free(track);
+}
+
+void importer_define_thread(struct importer *importer, struct thread_definition thread) {
+    char name[32];
+    snprintf(name, sizeof name, "thread %" PRId64, thread.tid);
+    if (!thread.name.length) thread.name = span_of(name);
+    writer_define_thread(&importer->writer, &thread);
 }
 
 uint32_t importer_site(struct importer *importer, unsigned stream, struct span name,
@@ -49,6 +59,7 @@ void importer_skip(struct importer *importer, const char *what, uint64_t place) 
     BUFFER_EACH(&importer->skipped, struct skipped, skipped) {
         if (skipped->what != what) continue;
         skipped->count++;
+        if (place < skipped->first) skipped->first = place;
         return;
     }
     buffer_append(&importer->skipped, &(struct skipped){what, 1, place}, sizeof(struct skipped));
@@ -62,6 +73,13 @@ void importer_note(struct importer *importer, const char *format, ...) {
     va_end(arguments);
     if (importer->notes.size) buffer_append(&importer->notes, "\n", 1);
     buffer_append(&importer->notes, line, strlen(line));
+}
+
+void importer_note_cut(struct importer *importer, const char *note) {
+    if (importer->is_cut) return;
+    importer->is_cut = true;
+    importer_note(importer, "%s", note);
+    writer_define_number(&importer->writer, IMPORT_CUT_KEY, 1);
 }
 
 struct span take_line(struct span *text) {

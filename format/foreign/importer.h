@@ -24,6 +24,7 @@ struct importer {
 
     struct map sites, stacks; /* by a hash of their texts; by a parent and a site */
     struct buffer skipped, notes;
+    bool is_cut;
 };
 
 /* Widens the capture's range of time. */
@@ -37,6 +38,9 @@ bool importer_start_clock(struct importer *importer);
 void importer_open_track(struct importer *importer, struct track *track, uint32_t id);
 void importer_close_track(struct track *track);
 
+/* A thread with no name is named after its tid, by which its own tracer's users know it. */
+void importer_define_thread(struct importer *importer, struct thread_definition thread);
+
 /* These define a thing when it is new. Running out of memory shows in the writer. */
 uint32_t importer_site(struct importer *importer, unsigned stream, struct span name,
                        struct span file, struct span channel);
@@ -46,6 +50,8 @@ uint32_t importer_stack(struct importer *importer, uint32_t parent, struct span 
 /* `what` is a constant, such as "without a time". */
 void importer_skip(struct importer *importer, const char *what, uint64_t place);
 void importer_note(struct importer *importer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Marks the capture as cut, unless it is already. This note must be the first. */
+void importer_note_cut(struct importer *importer, const char *note);
 
 static inline uint64_t hash_more(uint64_t hash, struct span text) {
     return hash_word(hash + 1) ^ hash_bytes(text.bytes, text.length);

@@ -7,7 +7,7 @@
 
 /* Past so many, a new name stays with its zones, so that definitions don't grow with the file. */
 enum { MOST_NAMED_SITES = 200000 };
-enum { SCRATCH_NAME, SCRATCH_CATEGORY, SCRATCH_OTHER };
+enum { SCRATCH_NAME, SCRATCH_CATEGORY, SCRATCH_OTHER, SCRATCH_NAME_PART };
 enum { GPU_RANGE, GPU_KERNEL, GPU_COPY, GPU_MEMSET, GPU_ANNOTATION, NOT_GPU };
 
 /* An event with its common fields read. */
@@ -26,6 +26,17 @@ static struct span unquoted(struct span raw) {
 
 static struct span member(struct span object, const char *key) {
     return json_find(object, span_of(key));
+}
+
+static struct span text_unless_null(struct span raw, struct buffer *scratch) {
+    return span_is(raw, "null") ? span_of("") : json_text(raw, scratch);
+}
+
+/* Also as 7.0, which is what a pass through a data frame makes of 7. */
+static bool read_whole(struct span raw, int64_t *number) {
+    raw = unquoted(raw);
+    if (raw.length > 2 && !memcmp(raw.bytes + raw.length - 2, ".0", 2)) raw.length -= 2;
+    return numeral_integer(raw, number);
 }
 
 /* Times stay within half the range, so that differences fit. */
@@ -49,7 +60,7 @@ struct label_at trace_keep(struct trace *trace, struct span text) {
 /* An id is a number, written as one or not; or else a name. Returns a key for it. */
 static uint64_t read_id(struct span raw, int64_t *number, bool *is_name) {
     *number = 0;
-    *is_name = raw.length && !numeral_integer(unquoted(raw), number) && !span_is(raw, "null");
+    *is_name = raw.length && !read_whole(raw, number) && !span_is(raw, "null");
     return *is_name ? hash_more(0, unquoted(raw)) : (uint64_t)*number;
 }
 
@@ -85,26 +96,13 @@ static uint64_t number_for(struct trace *trace, uint64_t hash) {
     return number;
 }
 
-bool trace_add(struct trace *trace, struct sorter *sorter, struct sort_key key, struct item item,
-               struct span name, struct span args) {
-    item.name_length = (uint32_t)name.length;
-    item.args_length = (uint32_t)args.length;
-    struct item *copy =
-        sorter_add(sorter, key, sizeof item + name.length + args.length, trace->importer->error);
-    if (!copy) return false;
-    *copy = item;
-    if (name.length) memcpy(copy->text, name.bytes, name.length);
-    if (args.length) memcpy(copy->text + name.length, args.bytes, args.length);
-    return true;
-}
-
 /* At one moment spans begin first, so that what else happens then is inside them. */
 static struct sort_key key_after_spans(const struct trace *trace, uint32_t strand, int64_t ticks) {
     return (struct sort_key){strand, 0, ticks, INT64_MAX, trace->event_count};
 }
 
-static bool add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish,
-                      struct span name) {
+bool trace_add_frame(struct trace *trace, uint32_t strand, int64_t start, int64_t finish,
+                     struct span name) {
     struct item item = {.kind = ITEM_EVENT, .stream = STREAM_FRAMES, .code = FRAME_BEGIN};
     if (!trace_add(trace, &trace->items, key_after_spans(trace, strand, start), item, name,
                    span_of("")))
@@ -113,13 +111,6 @@ static bool add_frame(struct trace *trace, uint32_t strand, int64_t start, int64
     /* It ends before the next one begins, unless it takes no time. */
     struct sort_key end = {strand, 0, finish, finish > start ? INT64_MIN : INT64_MAX, UINT64_MAX};
     return finish == NEVER || trace_add(trace, &trace->items, end, item, name, span_of(""));
-}
-
-bool trace_add_span(struct trace *trace, struct sort_key key, struct item item, struct span name,
-                    struct span args) {
-    item.kind = ITEM_SPAN;
-    return trace_add(trace, &trace->items, key, item, name, args) &&
-           (!item.code || add_frame(trace, key.group, key.first, item.number, span_of("")));
 }
 
 static uint32_t channel_site(struct trace *trace, unsigned stream, const struct parsed *event) {
@@ -134,19 +125,19 @@ static bool add_event(struct trace *trace, const struct parsed *event, unsigned 
                      item, name, args);
 }
 
-static bool is_category(const struct parsed *event, const char *name) {
-    return event->category.length == strlen(name) &&
+static ALWAYS_INLINE bool is_category(const struct parsed *event, const char *name) {
+    return event->category.length == strlen(name) && (*event->category.bytes | 0x20) == *name &&
            !strncasecmp(event->category.bytes, name, event->category.length);
 }
 
 static uint64_t link_by(const struct parsed *event, const char *key, bool is_annotation) {
     int64_t id;
-    return numeral_integer(unquoted(member(event->args, key)), &id) ? trace_link(id, is_annotation)
-                                                                    : 0;
+    return read_whole(member(event->args, key), &id) ? trace_link(id, is_annotation) : 0;
 }
 
 /* A span's item, and the name that it must carry. `code` says whether it is also a frame. */
-static struct item span_item(struct trace *trace, const struct parsed *event, struct span *name) {
+static ALWAYS_INLINE struct item span_item(struct trace *trace, const struct parsed *event,
+                                           struct span *name) {
     static const char step[] = "ProfilerStep#";
     struct importer *importer = trace->importer;
     struct item item = {.has_own_name = importer->sites.count >= MOST_NAMED_SITES};
@@ -223,7 +214,8 @@ static bool take_complete(struct trace *trace, const struct parsed *event) {
     int128 duration_ps = -1;
     int64_t finish = NEVER;
     /* With no duration, or a negative one, it had not ended when the trace was written. */
-    if ((event->raw->dur.bytes && !numeral_scaled(unquoted(event->raw->dur), 6, &duration_ps)) ||
+    bool has_duration = event->raw->dur.bytes && !span_is(event->raw->dur, "null");
+    if ((has_duration && !numeral_scaled(unquoted(event->raw->dur), 6, &duration_ps)) ||
         (duration_ps >= 0 && !to_ticks(event->start_ps + duration_ps, &finish))) {
         importer_skip(trace->importer, "whose \"dur\" is not a number of microseconds",
                       trace->event_count);
@@ -231,8 +223,9 @@ static bool take_complete(struct trace *trace, const struct parsed *event) {
     }
     if (finish != NEVER) importer_see_time(trace->importer, finish);
     if (is_category(event, TRACE_FRAME_CATEGORY))
-        return add_frame(trace, event->strand, event->ticks, finish,
-                         span_is(member(event->args, "main"), "true") ? span_of("") : event->name);
+        return trace_add_frame(trace, event->strand, event->ticks, finish,
+                               span_is(member(event->args, "main"), "true") ? span_of("")
+                                                                            : event->name);
     unsigned kind = gpu_kind(event);
     if (kind != NOT_GPU) return take_gpu_work(trace, event, kind, finish);
 
@@ -329,6 +322,8 @@ static bool take_counter(struct trace *trace, const struct parsed *event) {
         buffer_append(&name, id.bytes, id.length);
         buffer_append(&name, "]", id.length > 0);
         buffer_append(&name, ".", series > 1);
+        key = json_text((struct span){key.bytes - 1, key.length + 2},
+                        &trace->scratch[SCRATCH_NAME_PART]);
         buffer_append(&name, key.bytes, series > 1 ? key.length : 0);
         done = (!name.failed || FAIL_MEMORY(trace->importer->error)) &&
                add_event(trace, event, STREAM_COUNTERS, 0, float_bits(number), buffer_span(&name),
@@ -359,11 +354,14 @@ static void take_metadata(struct trace *trace, const struct parsed *event) {
     if (raw.bytes && span_is(event->name, "thread_name")) strand->name = trace_keep(trace, name);
     if (raw.bytes && span_is(event->name, "process_name"))
         BUFFER_ITEMS(&trace->processes, struct trace_process)
-        [strand->process].name = trace_keep(trace, name);
+    [strand->process].name = trace_keep(trace, name);
 }
 
 static const char *why_unread(char phase) {
     switch (phase) {
+    case 'X':
+    case 'B':
+    case 'E': return NULL;
     case 'P': return "of the phase P (samples)";
     case 'N':
     case 'O':
@@ -372,8 +370,7 @@ static const char *why_unread(char phase) {
     case 'v': return "of the phases V and v (memory dumps)";
     case 'T':
     case 'p': return "of the phases T and p (steps of async spans)";
-    default:
-        return phase && strchr("XBEbeSFstfCiIRnM", phase) ? NULL : "of an unknown phase, or none";
+    default: return phase && strchr("beSFstfCiIRnM", phase) ? NULL : "of an unknown phase, or none";
     }
 }
 
@@ -396,9 +393,11 @@ bool trace_take_event(struct trace *trace, const struct trace_event *raw) {
     struct importer *importer = trace->importer;
     char phase = (char)(raw->ph.length == 3 ? raw->ph.bytes[1] : '\0');
     if (!raw->ph.bytes && !raw->name.bytes && !raw->ts.bytes)
-        return true; /* {}, as filler after a last comma */
-    struct parsed event = {.raw = raw};
+        return true;     /* {}, as filler after a last comma */
+    struct parsed event; /* not cleared, which would cost as much as reading the times */
+    event.raw = raw;
     const char *problem = why_unread(phase);
+    event.ticks = 0;
     if (!problem && phase != 'M' &&
         !(numeral_scaled(unquoted(raw->ts), 6, &event.start_ps) &&
           to_ticks(event.start_ps, &event.ticks)))
@@ -408,13 +407,13 @@ bool trace_take_event(struct trace *trace, const struct trace_event *raw) {
         return true;
     }
     if (!find_strand(trace, raw, &event.strand)) return FAIL_MEMORY(importer->error);
-    event.name = json_text(raw->name, &trace->scratch[SCRATCH_NAME]);
+    event.name = text_unless_null(raw->name, &trace->scratch[SCRATCH_NAME]);
     event.name.length = min_size(event.name.length, MAX_TEXT_BYTES);
     if (phase == 'M') {
         take_metadata(trace, &event);
         return true;
     }
-    event.category = json_text(raw->cat, &trace->scratch[SCRATCH_CATEGORY]);
+    event.category = text_unless_null(raw->cat, &trace->scratch[SCRATCH_CATEGORY]);
     event.args = read_args(trace, raw);
     importer_see_time(importer, event.ticks);
     switch (phase) {

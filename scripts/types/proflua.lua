@@ -12,7 +12,8 @@ local Table = {}
 ---@alias proflua.RowFunction fun(row: table<string, any>): any
 
 ---A title, and for JSON the key to use in place of one made from it.
----@alias proflua.Heading string|{ title: string, key?: string }
+---`width` is how wide a text table may be when there is no terminal to say.
+---@alias proflua.Heading string|{ title: string, key?: string, width?: integer }
 
 ---The rows that match. `where("duration > ?", limit)` takes an expression and values for its `?`s;
 ---`where{name = "GC", depth = {0, 1}}` takes columns that must equal a value, or one of a list.
@@ -198,6 +199,10 @@ function Table:save(path) end
 ---@field width? integer in pixels
 ---@field weight? string an expression; else `self`, `weight` or `size`, or 1 for each row
 ---@field by? string a column, such as "thread", with a tower for each of its values
+
+---A row for each name in the paths or stacks, with its `self` and `total`. Recursion counts once.
+---@return proflua.Table
+function Table:totals() end
 
 ---Draws a flame graph: .svg, .png or .pdf. Options: title, subtitle, width, weight (an expression)
 ---and by (a column, such as "thread", with a tower for each value).
