@@ -112,7 +112,7 @@ install: all
 	install -m 644 $(HEADER) '$(ROOT)/include'
 	install -m 644 $(STATIC) '$(ROOT)/lib'
 	install -m 755 $(BUILD)/lib/$(SONAME) '$(ROOT)/lib'
-	install -m 644 scripts/types/proflua.lua '$(ROOT)/share/proflua/types'
+	install -m 644 scripts/types/*.lua '$(ROOT)/share/proflua/types'
 	@ln -sf $(SONAME) '$(ROOT)/lib/libproflua.so'
 	@$(call fill_in,.make/proflua.pc.in,lib/pkgconfig/proflua.pc)
 	@$(call fill_in,.make/proflua-config.cmake.in,lib/cmake/proflua/proflua-config.cmake)

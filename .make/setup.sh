@@ -24,6 +24,8 @@ clang command clang
 cmake command cmake
 python3 command python3
 gzip command gzip
+protobuf-compiler command protoc
+golang-github-google-pprof-dev
 locales command localedef'
 
 lint='clang-format command clang-format

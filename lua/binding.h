@@ -53,6 +53,13 @@ struct parameters check_parameters(lua_State *lua, int first, const char *verb);
 /* A string, or a list of strings, which it joins by commas in place. */
 struct span check_text(lua_State *lua, int index, const char *verb);
 
+/* captures.c */
+#define CAPTURE_TYPE "proflua.capture"
+struct capture *check_capture(lua_State *lua, int index);
+
+/* rewriting.c: one that writes to an open file. */
+struct sink stdio_sink(FILE *file);
+
 /* sheets.c: an open Lua file. */
 FILE *check_file(lua_State *lua, int index);
 
@@ -68,6 +75,9 @@ void bind_closures(lua_State *lua);
 void bind_captures(lua_State *lua);
 void bind_sheets(lua_State *lua);
 void bind_pictures(lua_State *lua);
+void bind_trace_events(lua_State *lua);
+void bind_stacks(lua_State *lua);
+void bind_rewriting(lua_State *lua);
 void bind_system(lua_State *lua);
 void bind_record(lua_State *lua);
 void bind_line_editor(lua_State *lua);

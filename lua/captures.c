@@ -7,9 +7,7 @@
 
 #include <time.h>
 
-#define CAPTURE_TYPE "proflua.capture"
-
-static struct capture *check_capture(lua_State *lua, int index) {
+struct capture *check_capture(lua_State *lua, int index) {
     struct capture *capture = *(struct capture **)luaL_checkudata(lua, index, CAPTURE_TYPE);
     if (!capture) fail(lua, "the capture is closed");
     return capture;

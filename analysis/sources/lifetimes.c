@@ -144,7 +144,10 @@ static bool put_survivors(struct pairer *pairer, struct worker *worker) {
         size_t process = process_of(pairer->capture, alive->cells[RAW_TRACK]);
         bool is_unknown =
             intervals_touch(&pairer->gaps, process, alive->cells[RAW_START], INT64_MAX);
-        struct ending ending = {is_unknown ? NIL : pairer->capture->end_ns,
+        /* A cut doubts only what came after its end, so until then the block was alive. */
+        bool may_have_ended = intervals_touch(&pairer->gaps, process, alive->cells[RAW_START],
+                                              pairer->capture->end_ns - 1);
+        struct ending ending = {may_have_ended ? NIL : pairer->capture->end_ns,
                                 NIL,
                                 is_unknown ? NIL : true,
                                 NIL,

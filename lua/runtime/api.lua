@@ -1,6 +1,7 @@
 -- Gathers the globals that scripts see. scripts/types/proflua.lua declares them.
 local checks = require("runtime.checks")
 local core = require("runtime.core")
+local export = require("runtime.export")
 local inputs = require("runtime.inputs")
 local output = require("runtime.output")
 local util = require("runtime.util")
@@ -49,6 +50,9 @@ return function(declare_options)
         open = inputs.open,
         options = declare_options,
         table = output.make_table,
+        export = export.export,
+        cut = export.cut,
+        merge = export.merge,
         check = checks.check,
         budget = checks.budget,
         allow = checks.allow,

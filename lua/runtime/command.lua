@@ -166,7 +166,9 @@ local function apply_common_options()
         or common.output and output.EXTENSIONS[common.output:lower():match("%.(%w+)$")]
         or "text"
     if common.output and common.output ~= "-" and not common.help then
-        redirection = core.open_output(common.output)
+        -- These may replace a capture, and check for themselves that it isn't an input.
+        local writes_captures = script and util.contains({ "export", "cut", "merge" }, script.name)
+        redirection = core.open_output(common.output, writes_captures)
         core.take_stdout(redirection)
     end
 end

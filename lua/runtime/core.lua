@@ -24,9 +24,17 @@
 ---@field verify fun(capture: proflua.Capture)
 ---@field write_table fun(rows: proflua.Table, file: file*, format: string, verb: string, ...: any)
 ---@field write_flame fun(rows: proflua.Table, file: file*, format: string, ...: any)
+---@field write_events fun(rows: proflua.Table, file: file*, places: string[], has_events: boolean): boolean
+---@field write_folded fun(rows: proflua.Table, file: file*)
+---@field write_pprof fun(rows: proflua.Table, file: file*, capture: proflua.Capture, ...: string)
+---@field write_copy fun(capture: proflua.Capture, file: file*)
+---@field write_cut fun(capture: proflua.Capture, file: file*, from: integer, to: integer)
+---@field write_merge fun(captures: proflua.Capture[], file: file*, by_clocks: boolean)
+---@field open_cut fun(capture: proflua.Capture, from: integer, to: integer): proflua.Capture
+---@field is_same_file fun(path: string, other: string): boolean
 ---@field format fun(number: number, unit: string?): string
 ---@field escape fun(kind: "terminal"|"xml"|"markdown"|"csv"|"json", value: string|number): string
----@field open_output fun(path: string): any, file* the first can be closed
+---@field open_output fun(path: string, is_capture: boolean?): any, file* the first can be closed
 ---@field take_stdout fun(output: userdata)
 ---@field commit_output fun(output: userdata)
 ---@field discard_output fun(output: userdata)

@@ -70,7 +70,7 @@ end
 ---@return table<string, string>
 local function read_topics()
     local topics, lines = {}, {}
-    for line in core.files["scripts/types/proflua.lua"]:gmatch("[^\n]*") do
+    for line in (core.files["scripts/types/proflua.lua"] .. core.files["scripts/types/export.lua"]):gmatch("[^\n]*") do
         local owner, name, parameters = line:match("^function (%a+[.:])([%w_]+)(%b())")
         if owner then
             topics[name] = ("%s%s%s\n  %s"):format(

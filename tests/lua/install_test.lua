@@ -68,6 +68,7 @@ t.test("DESTDIR stages the files, which still name PREFIX", function()
             "./lib/libproflua.so.0",
             "./lib/pkgconfig/proflua.pc",
             "./share/man/man1/proflua.1",
+            "./share/proflua/types/export.lua",
             "./share/proflua/types/proflua.lua\n",
         }, "\n")
     )

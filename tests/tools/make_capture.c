@@ -214,11 +214,11 @@ static bool take_gpu(void) {
     if (is("gpu")) {
         struct track *submitter = track();
         track_event(submitter, STREAM_GPU_RANGES, plain_site(STREAM_GPU_RANGES), moment(),
-                    (struct event_value[]){{.number = (uint64_t)number(2)},
-                                           {.number = (uint64_t)number(3)},
-                                           {.number = gpu_queue()},
-                                           {.number = (uint64_t)number(4)},
-                                           {.text = words[5]}});
+                    (struct event_value[MAX_FIELDS]){{.number = (uint64_t)number(2)},
+                                                     {.number = (uint64_t)number(3)},
+                                                     {.number = gpu_queue()},
+                                                     {.number = (uint64_t)number(4)},
+                                                     {.text = words[5]}});
         return true;
     }
     if (!is("gpu_result")) return false;

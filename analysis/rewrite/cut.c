@@ -1,0 +1,335 @@
+/* Cuts a range of time out of a capture. Ids stay as they were, so events still name their zones. */
+#include "analysis/rewrite/copy.h"
+
+#include "analysis/dictionary.h"
+#include "analysis/sources/events.h"
+
+struct cut_zone {
+    int64_t site, start, ordinal, children;
+};
+
+/* How far a track's zones have been cut. */
+struct progress {
+    bool has_started, has_stopped;
+    struct buffer open; /* struct cut_zone: the stack after the last chunk that was written */
+};
+
+struct cutter {
+    struct copier copier;
+    int64_t from, to;
+    struct map track_numbers; /* from a track to its place in `tracks` + 1 */
+    struct buffer tracks;     /* struct progress */
+    struct buffer stack;      /* struct cut_zone */
+    struct map carried;       /* the ordinals of the zones that the new chunk starts with */
+    struct map gpu_ranges;    /* those that are kept, by gpu_key */
+};
+
+static void need(struct cutter *cutter, bool has_memory) {
+    if (!has_memory) writer_no_memory(&cutter->copier.writer);
+}
+
+static bool keep_definition(void *context, size_t row) {
+    const struct cutter *cutter = context;
+    int64_t *const *cells = cutter->copier.numbers;
+    switch (cutter->copier.stream) {
+    case STREAM_PROCESSES:
+        /* As after a late start, a free or an end whose beginning is unknown is no anomaly. */
+        cells[PROCESS_LATE][row] |= cutter->from > 0;
+        return true;
+    case STREAM_THREADS:
+        if (cells[THREAD_FINISH][row] > cutter->to) cells[THREAD_FINISH][row] = -1;
+        return cells[THREAD_START][row] <= cutter->to;
+    case STREAM_LOSSES:
+        /* A GPU range's result comes later than its submission. */
+        return cells[LOSS_FINISH][row] >= cutter->from &&
+               (cells[LOSS_START][row] <= cutter->to ||
+                cells[LOSS_STREAM][row] == STREAM_GPU_RESULTS);
+    default: return true;
+    }
+}
+
+/* A loss of no events at the end says that frees may be missing, so no block counts as a leak. */
+static void doubt_leaks(struct cutter *cutter) {
+    struct copier *copier = &cutter->copier;
+    const struct capture *capture = copier->capture;
+    if (cutter->to > capture->end_ns || !chunk_count(capture, STREAM_MEMORY)) return;
+    copier->writer.last_id[STREAM_LOSSES] = (uint32_t)copier->highest_ids[STREAM_LOSSES];
+    for (size_t process = 0; process < capture->processes.rows || !process; process++)
+        writer_define_loss(&copier->writer, &(struct loss_definition){.process = (uint32_t)process,
+                                                                      .stream = STREAM_MEMORY,
+                                                                      .start_ns = cutter->to,
+                                                                      .finish_ns = cutter->to});
+}
+
+static struct progress *progress_of(struct cutter *cutter, uint32_t track) {
+    size_t place = map_get(&cutter->track_numbers, track);
+    if (!place) {
+        place = BUFFER_COUNT(&cutter->tracks, struct progress) + 1;
+        if (!buffer_cover(&cutter->tracks, place * sizeof(struct progress), 0) ||
+            !map_put(&cutter->track_numbers, track, place))
+            return NULL;
+    }
+    return BUFFER_ITEMS(&cutter->tracks, struct progress) + place - 1;
+}
+
+static void push_zone(struct cutter *cutter, struct cut_zone zone) {
+    if (zone.start < cutter->from) zone = (struct cut_zone){zone.site, cutter->from, zone.ordinal, 0};
+    need(cutter, buffer_append(&cutter->stack, &zone, sizeof zone));
+}
+
+/* Applies a begin or an end to the stack. False if it is an end with no begin. */
+static bool replay(struct cutter *cutter, size_t row, int64_t *next_ordinal) {
+    int64_t time = cutter->copier.numbers[ZONE_TIME][row];
+    int64_t site = cutter->copier.numbers[ZONE_SITE][row];
+    struct buffer *stack = &cutter->stack;
+    if (site) {
+        push_zone(cutter, (struct cut_zone){site, time, *next_ordinal, 0});
+        *next_ordinal = wrapping_add(*next_ordinal, 1);
+        return true;
+    }
+    if (!stack->size) return false;
+    int64_t duration = wrapping_subtract(time, BUFFER_LAST(stack, struct cut_zone)->start);
+    stack->size -= sizeof(struct cut_zone);
+    if (stack->size && time > cutter->from) {
+        struct cut_zone *parent = BUFFER_LAST(stack, struct cut_zone);
+        parent->children = wrapping_add(parent->children, duration);
+    }
+    return true;
+}
+
+/* A zone that began before the range counts only the children's time within it, which the file
+ * doesn't have and the last chunk's stack does. */
+static void load_stack(struct cutter *cutter, const struct progress *progress) {
+    int64_t *const *cells = cutter->copier.numbers;
+    const struct cut_zone *known = BUFFER_ITEMS(&progress->open, struct cut_zone);
+    cutter->stack.size = 0;
+    for (size_t depth = 0; depth < cutter->copier.chunk.counts[LIST_ZONES]; depth++) {
+        struct cut_zone zone = {cells[ZONE_OPEN_SITE][depth], cells[ZONE_OPEN_TIME][depth],
+                                cells[ZONE_OPEN_ORDINAL][depth], cells[ZONE_OPEN_CHILDREN][depth]};
+        bool is_known = depth < BUFFER_COUNT(&progress->open, struct cut_zone) &&
+                        known[depth].ordinal == zone.ordinal;
+        push_zone(cutter, is_known && zone.start < cutter->from ? known[depth] : zone);
+    }
+}
+
+static void take_stack(struct cutter *cutter, int64_t first_ordinal) {
+    struct rows *rows = &cutter->copier.rows;
+    map_free(&cutter->carried);
+    cutter->carried = (struct map){0};
+    ROWS_ADD(rows, LIST_CHUNK, (uint64_t)first_ordinal);
+    BUFFER_EACH(&cutter->stack, struct cut_zone, zone) {
+        ROWS_ADD(rows, LIST_ZONES, (uint64_t)zone->site, (uint64_t)zone->start,
+                 (uint64_t)zone->ordinal, (uint64_t)zone->children);
+        need(cutter, map_put(&cutter->carried, (uint64_t)zone->ordinal, 1));
+    }
+}
+
+static void take_notes(struct cutter *cutter, int64_t first_ordinal, int64_t end_ordinal) {
+    struct copier *copier = &cutter->copier;
+    for (size_t row = 0; row < copier->chunk.counts[LIST_NOTES]; row++) {
+        int64_t ordinal = copier->numbers[ZONE_NOTE_ORDINAL][row];
+        if ((ordinal >= first_ordinal && ordinal < end_ordinal) ||
+            map_get(&cutter->carried, (uint64_t)ordinal))
+            copier_take_row(copier, LIST_NOTES, row);
+    }
+}
+
+/* At either edge's very moment, an end belongs to what is before and a begin to what is after. */
+static bool is_before(const struct copier *copier, size_t row, int64_t edge) {
+    int64_t time = copier->numbers[ZONE_TIME][row];
+    return time < edge || (time == edge && !copier->numbers[ZONE_SITE][row]);
+}
+
+/* False if the loaded chunk makes no sense. */
+static bool cut_zone_chunk(struct cutter *cutter, struct progress *progress, bool is_last) {
+    struct copier *copier = &cutter->copier;
+    const int64_t *times = copier->numbers[ZONE_TIME];
+    size_t count = copier->chunk.counts[LIST_ROWS], row = 0;
+    int64_t ordinal = copier->chunk.counts[LIST_CHUNK] ? *copier->numbers[ZONE_FIRST_ORDINAL] : 0;
+    load_stack(cutter, progress);
+    for (; !progress->has_started && row < count && is_before(copier, row, cutter->from); row++)
+        if (!replay(cutter, row, &ordinal)) return false;
+    if (row == count && !is_last && !progress->has_started) return true;
+
+    bool has_stack = cutter->stack.size;
+    int64_t first_ordinal = ordinal;
+    int64_t first_ns = has_stack     ? BUFFER_ITEMS(&cutter->stack, struct cut_zone)->start
+                       : row < count ? times[row]
+                                     : 0;
+    int64_t last_ns = has_stack ? BUFFER_LAST(&cutter->stack, struct cut_zone)->start : first_ns;
+    take_stack(cutter, first_ordinal);
+    for (; row < count && is_before(copier, row, cutter->to); row++) {
+        if (!replay(cutter, row, &ordinal)) return false;
+        copier_take_row(copier, LIST_ROWS, row);
+        last_ns = times[row];
+    }
+    progress->has_started = true;
+    progress->has_stopped = row < count;
+    progress->open.size = 0;
+    need(cutter, buffer_append(&progress->open, cutter->stack.bytes, cutter->stack.size));
+    take_notes(cutter, first_ordinal, ordinal);
+    if ((has_stack || ordinal != first_ordinal) && last_ns <= cutter->to)
+        copier_put(copier, first_ns, last_ns);
+    return true;
+}
+
+static bool cut_zones(struct cutter *cutter, const struct chunk_entry *entry) {
+    struct copier *copier = &cutter->copier;
+    struct progress *progress = progress_of(cutter, entry->track);
+    if (!progress) return FAIL_MEMORY(copier->error);
+    /* Only a track's last chunk has the zones that never ended. */
+    bool is_last =
+        capture_track(copier->capture, entry->track, TRACKS_LAST_ZONES) == (int64_t)entry->offset;
+    if (progress->has_stopped || (entry->last_ns < cutter->from && !is_last)) return true;
+    bool is_loaded;
+    if (!copier_load(copier, entry, &is_loaded)) return false;
+    bool is_sound = !is_loaded || cut_zone_chunk(cutter, progress, is_last) ||
+                    chunk_reject(&copier->chunk, "a zone ends that never began");
+    rows_clear(&copier->rows);
+    return is_sound || capture_skip_chunk(copier->capture, entry, &copier->chunk, copier->error);
+}
+
+static uint64_t gpu_key(const struct cutter *cutter, int64_t track, int64_t id) {
+    return hash_word(process_of(cutter->copier.capture, track) + 1) + (uint64_t)id;
+}
+
+static bool keep_event(struct cutter *cutter, size_t row, int64_t time) {
+    const struct copier *copier = &cutter->copier;
+    int64_t *const *cells = copier->numbers;
+    bool is_inside = time >= cutter->from && time < cutter->to;
+    switch (copier->stream) {
+    case STREAM_FRAMES:
+        if (cells[FRAME_KIND][row] == FRAME_BEGIN) return is_inside;
+        if (cells[FRAME_KIND][row] == FRAME_END && time == cutter->from) return false;
+        return is_inside || time == cutter->to;
+    case STREAM_GPU_RANGES: {
+        int64_t queue = cells[GPU_RANGE_QUEUE][row];
+        uint64_t key = gpu_key(cutter, queue ? queue : copier->track, cells[GPU_RANGE_ID][row]);
+        need(cutter, !is_inside || map_put(&cutter->gpu_ranges, key, 1));
+        return is_inside;
+    }
+    case STREAM_GPU_RESULTS:
+        return map_get(&cutter->gpu_ranges,
+                       gpu_key(cutter, copier->track, cells[GPU_RESULT_ID][row]));
+    default: return is_inside;
+    }
+}
+
+/* A row's time is its first column of ticks. A stream with none is kept by whole chunks. */
+static bool cut_events(struct cutter *cutter, unsigned stream, const struct chunk_entry *entry) {
+    _Static_assert(STREAM_GPU_RANGES < STREAM_GPU_RESULTS, "results follow their submissions");
+    struct copier *copier = &cutter->copier;
+    if (stream != STREAM_GPU_RESULTS &&
+        (entry->last_ns < cutter->from || entry->first_ns > cutter->to))
+        return true;
+    bool is_loaded;
+    if (!copier_load(copier, entry, &is_loaded)) return false;
+    if (!is_loaded) return true;
+    const int64_t *starts = NULL, *finishes = NULL;
+    for (size_t column = 0; column < schemas[stream].field_count; column++) {
+        const struct field *field = &schemas[stream].fields[column];
+        if (field->type != FIELD_TICKS || field->list != LIST_ROWS) continue;
+        finishes = copier->numbers[column];
+        if (!starts) starts = finishes;
+    }
+    int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
+    for (size_t row = 0; row < copier->chunk.counts[LIST_ROWS]; row++) {
+        if (starts && !keep_event(cutter, row, starts[row])) continue;
+        copier_take_row(copier, LIST_ROWS, row);
+        first_ns = min_int(first_ns, starts ? starts[row] : entry->first_ns);
+        last_ns = max_int(last_ns, finishes ? finishes[row] : entry->last_ns);
+    }
+    if (first_ns == INT64_MAX) return true;
+    copier_take_side_lists(copier);
+    copier_put(copier, first_ns, last_ns);
+    return true;
+}
+
+struct held_value {
+    int64_t time, site, value, name;
+    uint32_t track;
+};
+
+/* Notes the last value that each counter of each process got by the range's start. */
+static bool hold_values(struct cutter *cutter, struct map *places, struct buffer *held) {
+    const struct copier *copier = &cutter->copier;
+    int64_t *const *cells = copier->numbers;
+    for (size_t row = 0; row < copier->chunk.counts[LIST_ROWS]; row++) {
+        if (cells[EVENT_TIME][row] > cutter->from) break;
+        struct held_value value = {cells[EVENT_TIME][row], cells[EVENT_SITE][row],
+                                   cells[COUNTER_VALUE][row],
+                                   string_intern(copier->texts[COUNTER_NAME][row]), copier->track};
+        if (value.name == NIL) return false;
+        uint64_t key = (uint64_t)process_of(copier->capture, value.track) << 32 | (uint64_t)value.name;
+        size_t place = map_get(places, key);
+        if (!place) {
+            if (!buffer_append(held, &value, sizeof value) ||
+                !map_put(places, key, BUFFER_COUNT(held, struct held_value)))
+                return false;
+        } else if (BUFFER_ITEMS(held, struct held_value)[place - 1].time <= value.time) {
+            BUFFER_ITEMS(held, struct held_value)[place - 1] = value;
+        }
+    }
+    return true;
+}
+
+/* A counter keeps its value until the next, so the range starts with those that then held. */
+static bool carry_counters(struct cutter *cutter) {
+    struct copier *copier = &cutter->copier;
+    struct map places = {0};
+    struct buffer held = {0};
+    bool done = true;
+    BUFFER_EACH(&copier->capture->chunks[STREAM_COUNTERS], const struct chunk_entry *, entry) {
+        bool is_loaded;
+        if (done && (*entry)->first_ns <= cutter->from)
+            done = copier_load(copier, *entry, &is_loaded) &&
+                   (!is_loaded || hold_values(cutter, &places, &held) || FAIL_MEMORY(copier->error));
+    }
+    BUFFER_EACH(&held, struct held_value, value) {
+        if (!done || value->time == cutter->from) continue;
+        copier->stream = STREAM_COUNTERS;
+        copier->track = value->track;
+        ROWS_ADD(&copier->rows, LIST_ROWS, (uint64_t)cutter->from, (uint64_t)value->site, 0,
+                 (uint64_t)value->value, rows_text(&copier->rows, string_text(value->name)));
+        copier_put(copier, cutter->from, cutter->from);
+    }
+    map_free(&places);
+    buffer_free(&held);
+    return done;
+}
+
+static bool cut_data(struct cutter *cutter) {
+    for (unsigned stream = 1; stream < STREAM_COUNT; stream++) {
+        if (schemas[stream].chunk_kind != CHUNK_DATA) continue;
+        BUFFER_EACH(&cutter->copier.capture->chunks[stream], const struct chunk_entry *, entry) {
+            if (!(stream == STREAM_ZONES ? cut_zones(cutter, *entry)
+                                         : cut_events(cutter, stream, *entry)))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool rewrite_cut(struct capture *capture, int64_t from_ns, int64_t to_ns, struct sink sink,
+                 struct error *error) {
+    struct cutter cutter = {.from = from_ns, .to = to_ns};
+    struct copier *copier = &cutter.copier;
+    copier_open(copier, sink, capture->reader.header, error);
+    bool done =
+        copier_begin(copier, capture, 0) && copier_definitions(copier, keep_definition, &cutter);
+    if (done) doubt_leaks(&cutter);
+    done = done && carry_counters(&cutter) && cut_data(&cutter);
+
+    int64_t end_ns = min_int(to_ns, capture->end_ns);
+    struct value earlier = capture_metadatum(capture, WINDOW_KEY_PREFIX "start");
+    writer_define_number(&copier->writer, WINDOW_KEY_PREFIX "start",
+                         max_int(from_ns, earlier.type == TYPE_INTEGER ? earlier.word : 0));
+    writer_define_number(&copier->writer, WINDOW_KEY_PREFIX "finish", end_ns);
+    BUFFER_EACH(&cutter.tracks, struct progress, progress) buffer_free(&progress->open);
+    buffer_free(&cutter.tracks);
+    buffer_free(&cutter.stack);
+    map_free(&cutter.track_numbers);
+    map_free(&cutter.carried);
+    map_free(&cutter.gpu_ranges);
+    return copier_close(copier, done, &capture, 1, end_ns);
+}

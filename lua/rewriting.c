@@ -1,0 +1,108 @@
+/* Captures written as captures: copied, cut or merged. */
+#include "lua/binding.h"
+
+#include "analysis/rewrite/rewrite.h"
+#include "analysis/warnings.h"
+#include "format/input.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int write_to_stream(void *stream, const void *bytes, size_t size) {
+    return fwrite(bytes, 1, size, stream) == size ? 0 : errno ? errno : EIO;
+}
+
+struct sink stdio_sink(FILE *file) {
+    return (struct sink){write_to_stream, file};
+}
+
+static int write_to_descriptor(void *descriptor, const void *bytes, size_t size) {
+    return input_write(*(int *)descriptor, bytes, size);
+}
+
+static bool copy_bytes(const struct capture *capture, FILE *out, struct error *error) {
+    char block[65536];
+    if (capture->is_closed) return FAIL(error, "%s: the capture is closed", capture->name);
+    for (uint64_t offset = 0; offset < capture->reader.size; offset += sizeof block) {
+        size_t size = min_size(sizeof block, capture->reader.size - offset);
+        if (!reader_read(&capture->reader, offset, block, size))
+            return FAIL(error, "%s: byte %llu can't be read: the file shrank or the disk failed",
+                        capture->name, (unsigned long long)offset);
+        int failure = write_to_stream(out, block, size);
+        if (failure) return FAIL(error, "can't write: %s", strerror(failure));
+    }
+    return true;
+}
+
+/* Takes a capture and a file. For an import, the reader holds what it was converted to. */
+static int write_copy(lua_State *lua) {
+    struct error error;
+    check(lua, copy_bytes(check_capture(lua, 1), check_file(lua, 2), &error), "export", &error);
+    return 0;
+}
+
+/* Takes a capture, a file, and the range's two ends. */
+static int write_cut(lua_State *lua) {
+    struct capture *capture = check_capture(lua, 1);
+    struct sink sink = stdio_sink(check_file(lua, 2));
+    int64_t from = luaL_checkinteger(lua, 3), to = luaL_checkinteger(lua, 4);
+    struct error error;
+    check(lua, rewrite_cut(capture, from, to, sink, &error), "cut", &error);
+    return 0;
+}
+
+/* Takes a list of captures, a file, and whether to go by their clocks. */
+static int write_merge(lua_State *lua) {
+    size_t count = (size_t)luaL_len(lua, 1);
+    luaL_argcheck(lua, count > 0, 1, "no captures");
+    struct sink sink = stdio_sink(check_file(lua, 2));
+    bool by_clocks = lua_toboolean(lua, 3);
+    struct capture **captures = push_scratch(lua, count, sizeof(struct capture *));
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(lua, 1, (lua_Integer)i + 1);
+        captures[i] = check_capture(lua, -1);
+        lua_pop(lua, 1);
+    }
+    struct error error;
+    check(lua, rewrite_merge(captures, count, by_clocks, sink, &error), "merge", &error);
+    return 0;
+}
+
+/* Takes a capture and a range's two ends. Gives the cut as a capture, in a nameless file. */
+static int open_cut(lua_State *lua) {
+    struct capture *capture = check_capture(lua, 1);
+    int64_t from = luaL_checkinteger(lua, 2), to = luaL_checkinteger(lua, 3);
+    struct capture **handle = new_handle(lua, sizeof(struct capture *), CAPTURE_TYPE);
+    struct error error;
+    check(lua, capture_verify(capture, &error), "export", &error);
+    int file = input_temporary(&error);
+    if (file >= 0 &&
+        rewrite_cut(capture, from, to, (struct sink){write_to_descriptor, &file}, &error)) {
+        char path[32];
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+        *handle = capture_open(path, NULL, &error);
+        if (*handle) (*handle)->name = capture->name;
+        /* They repeat what was said of the whole capture. */
+        for (struct warning warning; warning_take(&warning);) {
+        }
+    }
+    if (file >= 0) close(file);
+    check(lua, *handle, "export", &error);
+    return 1;
+}
+
+static int is_same_file(lua_State *lua) {
+    struct stat a, b;
+    lua_pushboolean(lua, !stat(luaL_checkstring(lua, 1), &a) &&
+                             !stat(luaL_checkstring(lua, 2), &b) && a.st_dev == b.st_dev &&
+                             a.st_ino == b.st_ino);
+    return 1;
+}
+
+void bind_rewriting(lua_State *lua) {
+    static const luaL_Reg functions[] = {{"write_copy", write_copy},     {"write_cut", write_cut},
+                                         {"write_merge", write_merge},   {"open_cut", open_cut},
+                                         {"is_same_file", is_same_file}, {NULL, NULL}};
+    luaL_setfuncs(lua, functions, 0);
+}

@@ -1,0 +1,156 @@
+-- A capture as trace-event JSON: a query for each kind of event, whose columns are the event's members.
+local core = require("runtime.core")
+local make_table = require("runtime.output").make_table
+
+---Where events go: a place is a pid and a tid. A thread's place is its id, and 0 is for no thread.
+---@class TracePlaces
+---@field texts string[] each place's members in JSON, from place 0 on
+---@field names table[] metadata events
+---@field taken table<string, boolean>
+---@field processes table<integer, boolean>
+---@field spare integer the last number that was made up
+
+-- Above Linux's ids, and within what readers keep in 32 bits.
+local FIRST_SPARE = 1 << 23
+
+---A tid may come twice in one capture, or be unknown. Then the thread gets one that is made up.
+---@param places TracePlaces
+---@param place integer
+---@param thread { pid: integer?, tid: integer?, name: string, process: string? }
+local function define(places, place, thread)
+    local pid, tid, text = thread.pid or 0, thread.tid, ""
+    while true do
+        text = tid and ('"pid":%d,"tid":%d'):format(pid, tid) or ""
+        if tid and not places.taken[text] then break end
+        places.spare = places.spare + 1
+        tid = places.spare
+    end
+    for unused = #places.texts + 1, place do
+        places.texts[unused] = places.texts[1]
+    end
+    places.taken[text], places.texts[place + 1] = true, text
+    if thread.process and not places.processes[pid] then
+        places.processes[pid] = true
+        table.insert(places.names, { name = "process_name", place = place, title = thread.process })
+    end
+    table.insert(places.names, { name = "thread_name", place = place, title = thread.name })
+end
+
+---@param places TracePlaces
+---@param thread { pid: integer?, name: string, process: string? } one that the capture doesn't have
+---@return integer place
+local function add(places, thread)
+    local place = #places.texts
+    define(places, place, thread)
+    return place
+end
+
+---@alias TraceWrite fun(rows: proflua.Table, columns: string, ...: any)
+
+---Frames need not nest with zones, and viewers drop what doesn't nest, so each set has its own row.
+---@param capture proflua.Capture
+---@param places TracePlaces
+---@param write TraceWrite
+local function write_frames(capture, places, write)
+    local frames = capture.frame_sets:with("set = coalesce(name, ''), owner = coalesce(pid, 0)")
+    for set in frames:group("owner, set", "count()"):sort("owner, set"):rows() do
+        local is_main = set.set == ""
+        write(
+            frames:where({ set = set.set, owner = set.owner }),
+            [[name = coalesce(name, 'Frame'), cat = 'proflua.frame', ph = 'X', ts = start, dur = duration,
+              place = ?, `args.main` = ifelse(set == '', true, nil), `args.number` = number]],
+            add(places, { pid = set.owner, name = is_main and "Frames" or "Frames: " .. set.set })
+        )
+    end
+end
+
+---@param capture proflua.Capture
+---@param places TracePlaces
+---@param write TraceWrite
+---@return table<string, integer> queues their places, by name
+local function write_gpu(capture, places, write)
+    local queues = {}
+    local ranges = capture.gpu
+        :where("finish >= start")
+        :with("q = coalesce(queue, 'queue'), d = coalesce(device, ''), a = coalesce(api, '')")
+    for queue in ranges:group("d, a, q", "count()"):sort("d, a, q"):rows() do
+        local place = add(places, { pid = FIRST_SPARE, process = "GPU", name = queue.q })
+        queues[queue.q] = queues[queue.q] or place
+        write(
+            ranges:where({ q = queue.q, d = queue.d, a = queue.a }):sort("start, depth"),
+            [[name, cat = 'proflua.gpu', ph = 'X', ts = start, dur = duration, place = ?,
+              `args.kind` = kind, `args.api` = api, `args.device` = device]],
+            place
+        )
+    end
+    return queues
+end
+
+---Each leg of a flow is an arrow with an id of its own. One may start or end on a GPU's queue.
+---@param capture proflua.Capture
+---@param queues table<string, integer>
+---@param write TraceWrite
+local function write_flows(capture, queues, write)
+    local flows = capture.flows:sort("start"):with("leg = cumsum(1), from = thread_id, to = end_thread_id")
+    for name, place in pairs(queues) do
+        flows = flows:with(
+            "from = coalesce(from, ifelse(thread == ?, ?, nil)), to = coalesce(to, ifelse(end_thread == ?, ?, nil))",
+            name,
+            place,
+            name,
+            place
+        )
+    end
+    local shared = "name, cat = coalesce(channel, 'flow'), id = leg, "
+    write(flows, shared .. "ph = 's', ts = start, place = from")
+    write(flows:where("duration >= 0"), shared .. "ph = 'f', bp = 'e', ts = finish, place = to")
+end
+
+---@param capture proflua.Capture
+---@param write TraceWrite
+local function write_thread_events(capture, write)
+    write(
+        capture.zones,
+        [[name, cat = channel, ph = ifelse(open, 'B', 'X'), ts = start, dur = duration, place = thread_id,
+          args, `args.text` = text, `args.value` = value]]
+    )
+    write(
+        capture.counters,
+        [[name, ph = 'C', ts = start, place = thread_id,
+          args = ifelse(coalesce(value == value, false), nil, '{"value":null}'), `args.value` = value]]
+    )
+    write(
+        capture.messages,
+        [[name = coalesce(text, ''), cat = channel, ph = 'i', s = 't', ts = start, place = thread_id,
+          args, `args.severity` = ifelse(severity == 'info', nil, severity)]]
+    )
+    write(
+        capture.bookmarks,
+        "name = coalesce(name, ''), cat = 'proflua.bookmark', ph = 'i', s = 'g', ts = start, place = thread_id"
+    )
+    local task = "name, cat = coalesce(channel, 'task'), `id2.global` = id .. '', "
+    write(capture.tasks, task .. "ph = 'b', ts = start, place = thread_id, args")
+    write(capture.tasks:where("duration >= 0"), task .. "ph = 'e', ts = finish, place = end_thread_id")
+end
+
+---@param capture proflua.Capture
+---@param file file*
+return function(capture, file)
+    ---@type TracePlaces
+    local places = { texts = { '"pid":0,"tid":0' }, names = {}, taken = {}, processes = {}, spare = FIRST_SPARE }
+    local has_events = false
+    ---@type TraceWrite
+    local function write(rows, columns, ...)
+        has_events = core.write_events(rows:select(columns, ...), file, places.texts, has_events)
+    end
+
+    for thread in capture.threads:sort("id"):rows() do
+        define(places, thread.id, thread)
+    end
+    file:write('{"traceEvents":[')
+    write_thread_events(capture, write)
+    write_frames(capture, places, write)
+    write_flows(capture, write_gpu(capture, places, write), write)
+    if #places.names > 0 then write(make_table(places.names), "name, ph = 'M', place, `args.name` = title") end
+    file:write(('\n],\n"displayTimeUnit":"ns",\n"proflua":{"duration":%d}}\n'):format(capture.info.duration))
+end
