@@ -22,7 +22,8 @@ static bool list_names(struct buffer *names, int64_t path) {
     return path != NIL && !names->failed;
 }
 
-/* Where a name ends in a space and a number, which readers would take for a count; else SIZE_MAX. */
+/* Where a name ends in a space and a number, which readers would take for a count; else SIZE_MAX.
+ */
 static size_t space_before_number(struct span name) {
     size_t end = name.length;
     while (end && name.bytes[end - 1] == ' ') end--;

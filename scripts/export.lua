@@ -16,8 +16,12 @@ local options = proflua.options({
     first_frame = { type = "integer", help = "only from this frame on" },
     last_frame = { type = "integer", help = "only up to and including this frame" },
 })
-if #captures > 1 then proflua.fail(("export takes one capture, not %d: merge them first"):format(#captures)) end
-if options.output == "-" and not options.to then proflua.fail("name a file with -o, or a format with --to") end
+if #captures > 1 then
+    proflua.fail(("export takes one capture, not %d: merge them first"):format(#captures))
+end
+if options.output == "-" and not options.to then
+    proflua.fail("name a file with -o, or a format with --to")
+end
 
 proflua.export(capture, options.output, {
     to = options.to,

@@ -3,8 +3,8 @@
  *   the type ticks, or `start` or `finish` in ns    a moment
  *   the unit site or stack                          an id of that kind
  *   `process`; `track`, `owner` or `queue`          the id of a process; of a track
- *   `id` or `parent`                                an id of the definition's own kind, or an event's
- *   `stream`                                        a stream, by the file's number for it */
+ *   `id` or `parent`                                an id of the definition's own kind, or an
+ * event's `stream`                                        a stream, by the file's number for it */
 #include "analysis/rewrite/copy.h"
 
 #include "analysis/dictionary.h"
@@ -175,7 +175,8 @@ void copier_open(struct copier *copier, struct sink sink, struct file_header hea
     *copier = (struct copier){.error = error};
     writer_open(&copier->writer, sink, header);
     copier->clock_id = writer_new_clock(&copier->writer);
-    writer_define_segment(&copier->writer, copier->clock_id, (struct segment){0, 0, CLOCK_RATE_ONE});
+    writer_define_segment(&copier->writer, copier->clock_id,
+                          (struct segment){0, 0, CLOCK_RATE_ONE});
 }
 
 bool copier_begin(struct copier *copier, struct capture *capture, int64_t shift_ns) {

@@ -36,7 +36,8 @@ void copier_open(struct copier *copier, struct sink sink, struct file_header hea
 /* Goes on to a capture, whose ids will follow all those so far. */
 bool copier_begin(struct copier *copier, struct capture *capture, int64_t shift_ns);
 
-/* Copies each definition once. `keep`, if given, may change a row of the loaded chunk or refuse it. */
+/* Copies each definition once. `keep`, if given, may change a row of the loaded chunk or refuse it.
+ */
 bool copier_definitions(struct copier *copier, bool (*keep)(void *context, size_t row),
                         void *context);
 

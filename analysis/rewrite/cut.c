@@ -1,4 +1,5 @@
-/* Cuts a range of time out of a capture. Ids stay as they were, so events still name their zones. */
+/* Cuts a range of time out of a capture. Ids stay as they were, so events still name their zones.
+ */
 #include "analysis/rewrite/copy.h"
 
 #include "analysis/dictionary.h"
@@ -73,7 +74,8 @@ static struct progress *progress_of(struct cutter *cutter, uint32_t track) {
 }
 
 static void push_zone(struct cutter *cutter, struct cut_zone zone) {
-    if (zone.start < cutter->from) zone = (struct cut_zone){zone.site, cutter->from, zone.ordinal, 0};
+    if (zone.start < cutter->from)
+        zone = (struct cut_zone){zone.site, cutter->from, zone.ordinal, 0};
     need(cutter, buffer_append(&cutter->stack, &zone, sizeof zone));
 }
 
@@ -260,7 +262,8 @@ static bool hold_values(struct cutter *cutter, struct map *places, struct buffer
                                    cells[COUNTER_VALUE][row],
                                    string_intern(copier->texts[COUNTER_NAME][row]), copier->track};
         if (value.name == NIL) return false;
-        uint64_t key = (uint64_t)process_of(copier->capture, value.track) << 32 | (uint64_t)value.name;
+        uint64_t key =
+            (uint64_t)process_of(copier->capture, value.track) << 32 | (uint64_t)value.name;
         size_t place = map_get(places, key);
         if (!place) {
             if (!buffer_append(held, &value, sizeof value) ||
@@ -282,8 +285,9 @@ static bool carry_counters(struct cutter *cutter) {
     BUFFER_EACH(&copier->capture->chunks[STREAM_COUNTERS], const struct chunk_entry *, entry) {
         bool is_loaded;
         if (done && (*entry)->first_ns <= cutter->from)
-            done = copier_load(copier, *entry, &is_loaded) &&
-                   (!is_loaded || hold_values(cutter, &places, &held) || FAIL_MEMORY(copier->error));
+            done =
+                copier_load(copier, *entry, &is_loaded) &&
+                (!is_loaded || hold_values(cutter, &places, &held) || FAIL_MEMORY(copier->error));
     }
     BUFFER_EACH(&held, struct held_value, value) {
         if (!done || value->time == cutter->from) continue;

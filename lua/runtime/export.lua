@@ -28,7 +28,16 @@ local STACKS = {
         "zone_path",
         "size",
         "kept = sum(ifelse(open, 1, 0)), kept_size = sum(ifelse(open, size, 0)), count(), sum(size)",
-        { "inuse_objects", "count", "inuse_space", "bytes", "alloc_objects", "count", "alloc_space", "bytes" },
+        {
+            "inuse_objects",
+            "count",
+            "inuse_space",
+            "bytes",
+            "alloc_objects",
+            "count",
+            "alloc_space",
+            "bytes",
+        },
     },
 }
 
@@ -197,7 +206,10 @@ local function write_stacks(capture, format, settings, file)
         rows, event = samples_of(capture, settings.event)
     end
     if rows:limit(1):count() == 0 then warn("%s: the table %s is empty", capture, name) end
-    local keys = ("root = %s, stack = %s"):format((format == "pprof" or settings.by_thread) and "thread" or "nil", path)
+    local keys = ("root = %s, stack = %s"):format(
+        (format == "pprof" or settings.by_thread) and "thread" or "nil",
+        path
+    )
     if format == "folded" then
         local stacks = rows:group(keys, ("total = sum(%s)"):format(weight))
         return core.write_folded(stacks:where("total > 0"):sort("root, stack"), file)
@@ -229,7 +241,9 @@ function export.export(capture, path, settings)
             if from and not core.describe_column(rows, "start") then
                 util.refuse("the table %s has no times, so it has no range", name)
             end
-            if from then rows = rows:where("start >= ? and start < ?", math.max(from, -math.maxinteger), to) end
+            if from then
+                rows = rows:where("start >= ? and start < ?", math.max(from, -math.maxinteger), to)
+            end
             return core.write_table(rows, file, format, "export")
         end
         local part <close> = from and core.open_cut(capture, from, to) or nil
@@ -260,7 +274,9 @@ function export.merge(captures, path, settings)
     util.expect(captures, "table", "merge's list of captures")
     util.expect(path, "string", "merge's path")
     local align = util.settings(settings, { "align" }, "merge").align or "clock"
-    if align ~= "clock" and align ~= "start" then util.fail("merge: `align` is clock or start, not '%s'", align) end
+    if align ~= "clock" and align ~= "start" then
+        util.fail("merge: `align` is clock or start, not '%s'", align)
+    end
     local list = table.move(captures, 1, #captures, 1, {})
     if #list == 0 then util.refuse("no capture is given to merge") end
     for index = 1, #captures do

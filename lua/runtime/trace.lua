@@ -109,11 +109,12 @@ end
 ---@param capture proflua.Capture
 ---@param write TraceWrite
 local function write_thread_events(capture, write)
-    write(
-        capture.zones,
-        [[name, cat = channel, ph = ifelse(open, 'B', 'X'), ts = start, dur = duration, place = thread_id,
-          args, `args.text` = text, `args.value` = value]]
-    )
+    local zone = [[name, cat = channel, ph = ifelse(open, 'B', 'X'), ts = start, dur = duration,
+        place = thread_id, args, `args.text` = text, `args.value` = value]]
+    -- Of two spans with the same times, readers take the first for the parent. Such a one has no own time.
+    local is_filled = "self == 0 and coalesce(duration, 0) > 0"
+    write(capture.zones:where(is_filled):sort("depth"), zone)
+    write(capture.zones:where(("not (%s)"):format(is_filled)), zone)
     write(
         capture.counters,
         [[name, ph = 'C', ts = start, place = thread_id,
@@ -137,7 +138,8 @@ end
 ---@param file file*
 return function(capture, file)
     ---@type TracePlaces
-    local places = { texts = { '"pid":0,"tid":0' }, names = {}, taken = {}, processes = {}, spare = FIRST_SPARE }
+    local places =
+        { texts = { '"pid":0,"tid":0' }, names = {}, taken = {}, processes = {}, spare = FIRST_SPARE }
     local has_events = false
     ---@type TraceWrite
     local function write(rows, columns, ...)
@@ -151,6 +153,8 @@ return function(capture, file)
     write_thread_events(capture, write)
     write_frames(capture, places, write)
     write_flows(capture, write_gpu(capture, places, write), write)
-    if #places.names > 0 then write(make_table(places.names), "name, ph = 'M', place, `args.name` = title") end
+    if #places.names > 0 then
+        write(make_table(places.names), "name, ph = 'M', place, `args.name` = title")
+    end
     file:write(('\n],\n"displayTimeUnit":"ns",\n"proflua":{"duration":%d}}\n'):format(capture.info.duration))
 end
