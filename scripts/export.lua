@@ -1,11 +1,11 @@
 -- Writes a capture in another tool's format.
 --
--- .json is trace events, for Perfetto and speedscope; .folded is folded stacks; .pprof and .pb.gz are
--- for pprof; .csv and .jsonl hold one table; .pcap converts an import once.
+-- .json is trace events, for Perfetto; for speedscope add --to speedscope. .folded is folded stacks;
+-- .pprof and .pb.gz are for pprof; .csv and .jsonl hold one table; .pcap converts an import once.
 local options = proflua.options({
     output = { short = "o", default = "-", placeholder = "FILE", help = "its extension picks the format" },
     to = {
-        choices = { "trace", "folded", "pprof", "csv", "jsonl", "json", "pcap" },
+        choices = { "trace", "speedscope", "folded", "pprof", "csv", "jsonl", "json", "pcap" },
         help = "the format, whatever the extension; json is a table's rows",
     },
     table = { placeholder = "NAME", help = "the table for rows or stacks; else zones, or samples" },

@@ -5,7 +5,7 @@ local write_trace = require("runtime.trace")
 
 local export = {}
 
-local FORMATS = { "trace", "folded", "pprof", "csv", "jsonl", "json", "pcap" }
+local FORMATS = { "trace", "speedscope", "folded", "pprof", "csv", "jsonl", "json", "pcap" }
 local EXTENSIONS = {
     json = "trace",
     folded = "folded",
@@ -20,6 +20,7 @@ local EXTENSIONS = {
 local RANGE = { "start", "finish", "first_frame", "last_frame" }
 
 ---For each table with stacks: its path, what folded stacks weigh, and pprof's values, types and units.
+---@type table<string, any[]>
 local STACKS = {
     zones = { "path", "self", "count(), sum(self)", { "calls", "count", "wall", "nanoseconds" } },
     gpu = { "path", "self", "count(), sum(self)", { "ranges", "count", "gpu", "nanoseconds" } },
@@ -150,7 +151,7 @@ local function format_for(path, settings)
         util.fail("export: `to` is one of %s, not '%s'", table.concat(FORMATS, ", "), format)
     end
     if format == "trace" and settings.table and not settings.to then return "json" end
-    if settings.table and (format == "trace" or format == "pcap") then
+    if settings.table and (format == "trace" or format == "speedscope" or format == "pcap") then
         util.refuse("the format %s holds every table, so none can be chosen", format)
     elseif settings.by_thread and format ~= "folded" then
         util.refuse("only folded stacks can be split by thread")
@@ -235,7 +236,7 @@ function export.export(capture, path, settings)
         if format == "pcap" then
             if from then return core.write_cut(capture, file, from, to) end
             return core.write_copy(capture, file)
-        elseif format ~= "trace" and not has_stacks then
+        elseif format ~= "trace" and format ~= "speedscope" and not has_stacks then
             local name = table_for(capture, settings)
             local rows = capture[name] ---@type proflua.Table
             if from and not core.describe_column(rows, "start") then
@@ -251,7 +252,7 @@ function export.export(capture, path, settings)
         if capture.samples:limit(1):count() > 0 then
             warn("%s: a trace leaves out its samples; folded stacks and pprof have them", capture)
         end
-        write_trace(part or capture, file)
+        write_trace(part or capture, file, format == "speedscope")
     end)
 end
 

@@ -10,20 +10,25 @@ local make_table = require("runtime.output").make_table
 ---@field processes table<integer, boolean>
 ---@field spare integer the last number that was made up
 
+---@class TraceThread
+---@field pid? integer
+---@field tid? integer
+---@field name string
+---@field process? string
+
 -- Above Linux's ids, and within what readers keep in 32 bits.
 local FIRST_SPARE = 1 << 23
 
 ---A tid may come twice in one capture, or be unknown. Then the thread gets one that is made up.
 ---@param places TracePlaces
 ---@param place integer
----@param thread { pid: integer?, tid: integer?, name: string, process: string? }
+---@param thread TraceThread
 local function define(places, place, thread)
-    local pid, tid, text = thread.pid or 0, thread.tid, ""
-    while true do
-        text = tid and ('"pid":%d,"tid":%d'):format(pid, tid) or ""
-        if tid and not places.taken[text] then break end
+    local pid, layout = thread.pid or 0, '"pid":%d,"tid":%d'
+    local text = thread.tid and layout:format(pid, thread.tid)
+    while not text or places.taken[text] do
         places.spare = places.spare + 1
-        tid = places.spare
+        text = layout:format(pid, places.spare)
     end
     for unused = #places.texts + 1, place do
         places.texts[unused] = places.texts[1]
@@ -37,7 +42,7 @@ local function define(places, place, thread)
 end
 
 ---@param places TracePlaces
----@param thread { pid: integer?, name: string, process: string? } one that the capture doesn't have
+---@param thread TraceThread one that the capture doesn't have
 ---@return integer place
 local function add(places, thread)
     local place = #places.texts
@@ -48,27 +53,25 @@ end
 ---@alias TraceWrite fun(rows: proflua.Table, columns: string, ...: any)
 
 ---Frames need not nest with zones, and viewers drop what doesn't nest, so each set has its own row.
----@param capture proflua.Capture
+---@param frames proflua.Table
 ---@param places TracePlaces
----@param write TraceWrite
-local function write_frames(capture, places, write)
-    local frames = capture.frame_sets:with("set = coalesce(name, ''), owner = coalesce(pid, 0)")
+---@param write fun(rows: proflua.Table, place: integer)
+local function each_frame_set(frames, places, write)
+    frames = frames:with("set = coalesce(name, ''), owner = coalesce(pid, 0)")
     for set in frames:group("owner, set", "count()"):sort("owner, set"):rows() do
-        local is_main = set.set == ""
+        local name = set.set == "" and "Frames" or "Frames: " .. set.set
         write(
             frames:where({ set = set.set, owner = set.owner }),
-            [[name = coalesce(name, 'Frame'), cat = 'proflua.frame', ph = 'X', ts = start, dur = duration,
-              place = ?, `args.main` = ifelse(set == '', true, nil), `args.number` = number]],
-            add(places, { pid = set.owner, name = is_main and "Frames" or "Frames: " .. set.set })
+            add(places, { pid = set.owner, name = name })
         )
     end
 end
 
 ---@param capture proflua.Capture
 ---@param places TracePlaces
----@param write TraceWrite
+---@param write fun(rows: proflua.Table, place: integer)
 ---@return table<string, integer> queues their places, by name
-local function write_gpu(capture, places, write)
+local function each_queue(capture, places, write)
     local queues = {}
     local ranges = capture.gpu
         :where("finish >= start")
@@ -76,14 +79,20 @@ local function write_gpu(capture, places, write)
     for queue in ranges:group("d, a, q", "count()"):sort("d, a, q"):rows() do
         local place = add(places, { pid = FIRST_SPARE, process = "GPU", name = queue.q })
         queues[queue.q] = queues[queue.q] or place
-        write(
-            ranges:where({ q = queue.q, d = queue.d, a = queue.a }):sort("start, depth"),
-            [[name, cat = 'proflua.gpu', ph = 'X', ts = start, dur = duration, place = ?,
-              `args.kind` = kind, `args.api` = api, `args.device` = device]],
-            place
-        )
+        write(ranges:where({ q = queue.q, d = queue.d, a = queue.a }), place)
     end
     return queues
+end
+
+---PyTorch's steps are zones too, from which the importer makes their frames again.
+---@param capture proflua.Capture
+---@return proflua.Table
+local function frames_but_steps(capture)
+    if not capture.info.source then return capture.frame_sets end
+    local steps = capture.zones:where("startswith(name, 'ProfilerStep#')"):group("start", "steps = count()")
+    return capture.frame_sets
+        :join(steps, "start", "left")
+        :where("coalesce(name, '') ~= '' or coalesce(steps, 0) == 0")
 end
 
 ---Each leg of a flow is an arrow with an id of its own. One may start or end on a GPU's queue.
@@ -135,8 +144,52 @@ local function write_thread_events(capture, write)
 end
 
 ---@param capture proflua.Capture
+---@param places TracePlaces
+---@param write TraceWrite
+local function write_everything(capture, places, write)
+    local frame = [[name = coalesce(name, 'Frame'), cat = 'proflua.frame', ph = 'X', ts = start,
+        dur = duration, place = ?, `args.main` = ifelse(set == '', true, nil), `args.number` = number]]
+    local range = [[name, cat = 'proflua.gpu', ph = 'X', ts = start, dur = duration, place = ?,
+        `args.kind` = kind, `args.api` = api, `args.device` = device]]
+    write_thread_events(capture, write)
+    each_frame_set(frames_but_steps(capture), places, function(rows, place) write(rows, frame, place) end)
+    local queues = each_queue(
+        capture,
+        places,
+        function(rows, place) write(rows:sort("start, depth"), range, place) end
+    )
+    write_flows(capture, queues, write)
+end
+
+---speedscope adds a duration to its start in floating point, so a span can overrun the one that
+---follows at once, which spoils the rest of the thread. Begins and ends need no sum. It also keeps
+---apart spans whose arguments differ, so there are none.
+---@param capture proflua.Capture
+---@param places TracePlaces
+---@param write TraceWrite
+local function write_pairs(capture, places, write)
+    ---@param rows proflua.Table
+    ---@param place integer|string
+    local function write_spans(rows, place)
+        rows = rows:where("finish > start"):with("place = " .. place)
+        write(rows:sort("start, depth"), "name, ph = 'B', ts = start, place")
+        write(rows:sort("finish, -depth"), "name, ph = 'E', ts = finish, place")
+    end
+    write_spans(capture.zones:select("name, start, finish, depth, thread_id"), "thread_id")
+    each_frame_set(
+        capture.frame_sets,
+        places,
+        function(rows, place)
+            write_spans(rows:with("name = coalesce(name, 'Frame') .. ' ' .. number, depth = 0"), place)
+        end
+    )
+    each_queue(capture, places, write_spans)
+end
+
+---@param capture proflua.Capture
 ---@param file file*
-return function(capture, file)
+---@param for_speedscope boolean
+return function(capture, file, for_speedscope)
     ---@type TracePlaces
     local places =
         { texts = { '"pid":0,"tid":0' }, names = {}, taken = {}, processes = {}, spare = FIRST_SPARE }
@@ -150,9 +203,8 @@ return function(capture, file)
         define(places, thread.id, thread)
     end
     file:write('{"traceEvents":[')
-    write_thread_events(capture, write)
-    write_frames(capture, places, write)
-    write_flows(capture, write_gpu(capture, places, write), write)
+    local write_events = for_speedscope and write_pairs or write_everything
+    write_events(capture, places, write)
     if #places.names > 0 then
         write(make_table(places.names), "name, ph = 'M', place, `args.name` = title")
     end

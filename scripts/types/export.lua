@@ -8,7 +8,7 @@
 ---@field last_frame? integer in place of `finish`; this frame is kept
 
 ---@class proflua.ExportOptions: proflua.Range
----@field to? "trace"|"folded"|"pprof"|"csv"|"jsonl"|"json"|"pcap" else by the path's extension
+---@field to? "trace"|"speedscope"|"folded"|"pprof"|"csv"|"jsonl"|"json"|"pcap" else by the path's extension
 ---@field table? string for rows or stacks; else zones, or samples if the capture has only those
 ---@field event? string stacks of this event's samples; else the most sampled
 ---@field by_thread? boolean start each folded stack with its thread's name

@@ -70,6 +70,22 @@ t.test("times have three exact decimals, also past what a double holds", functio
     t.contains(text, '"ts":1800000000000000.007,"dur":1.043')
 end)
 
+t.test("for speedscope, spans are bare begins and ends, the outer ones outside", function()
+    local path = fixture.write([[
+        mark 1000; begin 1000 a; value 1; begin 1000 b; end 2000; end 2000
+        mark 2000; begin 2000 none; end 2000; begin 2000 open; stop 3000]])
+    local spans = {}
+    for _, event in ipairs(outside.json((export(path, "--to", "speedscope"))).traceEvents) do
+        if event.ph ~= "M" then
+            spans[#spans + 1] = ("%s %s %g%s"):format(event.ph, event.name, event.ts, event.args or "")
+        end
+    end
+    t.equal(
+        table.concat(spans, ", "),
+        "B a 1, B b 1, B open 2, E b 2, E a 2, E open 3, B Frame 1 1, E Frame 1 2"
+    )
+end)
+
 t.test("a capture with nothing in it gives a trace with no events", function()
     t.write(t.path("none.json"), "[]")
     t.equal(outside.json((export("none.json", "--to", "trace"))).traceEvents, {})
@@ -127,7 +143,7 @@ local IMPORT = [[ [
 {"ph":"X","name":"send","cat":"net","pid":1,"tid":1,"ts":0,"dur":10,"args":{"to":[1,{"x":"\u00e9"}],"n":-1.5e3}},
 {"ph":"X","name":"overlaps","pid":1,"tid":1,"ts":5,"dur":10,"args":{"loss":NaN}},
 {"ph":"X","name":"take","pid":2,"tid":"io","ts":20,"dur":10},
-{"ph":"X","name":"other","pid":2,"tid":"ui","ts":21,"dur":10},
+{"ph":"X","name":"ProfilerStep#1","pid":2,"tid":"ui","ts":21,"dur":10},
 {"ph":"b","name":"fetch","cat":"net","id2":{"global":7},"pid":1,"tid":1,"ts":1,"args":{"url":"u"}},
 {"ph":"e","name":"fetch","cat":"net","id2":{"global":7},"pid":2,"tid":"io","ts":25},
 {"ph":"b","name":"never","cat":"net","id":8,"pid":1,"tid":1,"ts":2},
@@ -143,6 +159,7 @@ t.test("an import's arguments, lanes, tasks and flows come back from JSON", func
     local run = proflua.open(t.write(t.path("import.json"), IMPORT))
     local back = through_json(run)
     same_rows(back.zones, run.zones, ZONES)
+    same_rows(back.frame_sets, run.frame_sets, "name, number, start, finish")
     same_rows(back.tasks, run.tasks, "name, start, finish, open, channel, thread, end_thread, args")
     same_rows(back.flows, run.flows, "name, start, finish, channel, thread, end_thread, end_zone")
     local trace = outside.json(t.read(t.path("back.json")))
