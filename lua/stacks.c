@@ -163,7 +163,7 @@ static int write_pprof(lua_State *lua) {
     const struct capture *capture = check_capture(lua, 3);
     size_t count = table->column_count - STACK_WEIGHTS;
     luaL_argcheck(lua, count > 0 && count <= MOST_WEIGHTS, 1, "too few or too many weights");
-    struct span words[2 * MOST_WEIGHTS];
+    struct span words[2 * MOST_WEIGHTS] = {0};
     for (size_t i = 0; i < 2 * count; i++) words[i] = check_span(lua, 4 + (int)i);
     struct stream *stream = push_stream(lua, table, "export");
     lua_toclose(lua, -1);

@@ -220,6 +220,7 @@ static bool keep_event(struct cutter *cutter, size_t row, int64_t time) {
 /* A row's time is its first column of ticks. A stream with none is kept by whole chunks. */
 static bool cut_events(struct cutter *cutter, unsigned stream, const struct chunk_entry *entry) {
     _Static_assert(STREAM_GPU_RANGES < STREAM_GPU_RESULTS, "results follow their submissions");
+    enum { NO_TICKS = MAX_FIELDS };
     struct copier *copier = &cutter->copier;
     if (stream != STREAM_GPU_RESULTS &&
         (entry->last_ns < cutter->from || entry->first_ns > cutter->to))
@@ -227,19 +228,20 @@ static bool cut_events(struct cutter *cutter, unsigned stream, const struct chun
     bool is_loaded;
     if (!copier_load(copier, entry, &is_loaded)) return false;
     if (!is_loaded) return true;
-    const int64_t *starts = NULL, *finishes = NULL;
+    size_t start = NO_TICKS, finish = NO_TICKS;
     for (size_t column = 0; column < schemas[stream].field_count; column++) {
         const struct field *field = &schemas[stream].fields[column];
         if (field->type != FIELD_TICKS || field->list != LIST_ROWS) continue;
-        finishes = copier->numbers[column];
-        if (!starts) starts = finishes;
+        start = min_size(start, column);
+        finish = column;
     }
+    bool has_ticks = start != NO_TICKS;
     int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
     for (size_t row = 0; row < copier->chunk.counts[LIST_ROWS]; row++) {
-        if (starts && !keep_event(cutter, row, starts[row])) continue;
+        if (has_ticks && !keep_event(cutter, row, copier->numbers[start][row])) continue;
         copier_take_row(copier, LIST_ROWS, row);
-        first_ns = min_int(first_ns, starts ? starts[row] : entry->first_ns);
-        last_ns = max_int(last_ns, finishes ? finishes[row] : entry->last_ns);
+        first_ns = min_int(first_ns, has_ticks ? copier->numbers[start][row] : entry->first_ns);
+        last_ns = max_int(last_ns, has_ticks ? copier->numbers[finish][row] : entry->last_ns);
     }
     if (first_ns == INT64_MAX) return true;
     copier_take_side_lists(copier);
@@ -265,13 +267,11 @@ static bool hold_values(struct cutter *cutter, struct map *places, struct buffer
         uint64_t key =
             (uint64_t)process_of(copier->capture, value.track) << 32 | (uint64_t)value.name;
         size_t place = map_get(places, key);
-        if (!place) {
-            if (!buffer_append(held, &value, sizeof value) ||
-                !map_put(places, key, BUFFER_COUNT(held, struct held_value)))
-                return false;
-        } else if (BUFFER_ITEMS(held, struct held_value)[place - 1].time <= value.time) {
-            BUFFER_ITEMS(held, struct held_value)[place - 1] = value;
-        }
+        bool is_new = !place;
+        if (is_new) place = BUFFER_COUNT(held, struct held_value) + 1;
+        struct held_value *all = buffer_cover(held, place * sizeof *all, 0);
+        if (!all || (is_new && !map_put(places, key, place))) return false;
+        if (is_new || all[place - 1].time <= value.time) all[place - 1] = value;
     }
     return true;
 }
