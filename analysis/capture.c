@@ -174,8 +174,9 @@ bool capture_verify(struct capture *capture, struct error *error) {
 
 const char *capture_state(const struct capture *capture) {
     if (capture->damage_count) return "damaged";
-    if (capture->reader.ended) return was_cut_before_import(capture) ? "cut" : "complete";
-    return capture->reader.being_written ? "live" : "cut";
+    if (!capture->reader.ended) return capture->reader.being_written ? "live" : "cut";
+    if (was_cut_before_import(capture)) return "cut";
+    return capture_metadatum(capture, "window_start").type == TYPE_NIL ? "complete" : "window";
 }
 
 const struct clock *capture_clock(const struct capture *capture, const struct chunk_entry *entry,

@@ -66,7 +66,7 @@ const struct store *capture_remember(struct capture *capture, struct store *rows
 /* Chunks are checked as queries read them. This checks them all. */
 bool capture_verify(struct capture *capture, struct error *error);
 
-/* "complete", "live", "cut" or "damaged", by what is known so far. */
+/* "complete", "live", "window", "cut" or "damaged", by what is known so far. */
 const char *capture_state(const struct capture *capture);
 
 /* Takes note of a chunk that could not be used. False if the cause was lack of memory. */

@@ -20,7 +20,7 @@ enum kind {
 };
 
 static const char *const words[KINDS][2] = {
-    {"stray_end", "PROF_END with no zone open"},
+    {"stray_end", "an end, such as PROF_END, with no zone open"},
     {"stray_text", "PROF_TEXT or PROF_VALUE with no zone open"},
     {"double_alloc", "an address was allocated again with no PROF_FREE between"},
     {"unknown_free", "PROF_FREE of an address that was not allocated"},

@@ -29,7 +29,7 @@ static bool count_pairs(struct accumulator *accumulator, const int64_t *groups,
         return false;
     int64_t *counts =
         buffer_cover(&accumulator->counts, accumulator->pairs->tuples.rows * sizeof *counts, 0);
-    for (size_t i = 0; counts && i < count; i++) counts[numbers[i]] += weights ? weights[i] : 1;
+    for (size_t i = 0; counts && i < count; i++) counts[numbers[i]] += weights[i];
     return counts != NULL;
 }
 
@@ -56,7 +56,8 @@ static bool pour(struct accumulator *into, const struct accumulator *from, const
 }
 
 static bool coarsen(struct accumulator *accumulator, unsigned shift) {
-    struct accumulator coarse = {.shift = shift};
+    struct accumulator coarse = {.states = accumulator->states, .shift = shift};
+    accumulator->states = (struct buffer){0};
     bool done = pour(&coarse, accumulator, NULL);
     accumulator_free(accumulator);
     *accumulator = coarse;
@@ -72,21 +73,72 @@ static bool stay_in_bounds(struct accumulator *accumulator, size_t group_count) 
     return true;
 }
 
+/* Pairs that are on their way into an accumulator. */
+struct backlog {
+    size_t count;
+    int64_t groups[BATCH_ROWS], values[BATCH_ROWS], weights[BATCH_ROWS];
+};
+
+static void put_off(struct backlog *backlog, uint64_t group, uint64_t key, int64_t weight,
+                    unsigned shift) {
+    backlog->groups[backlog->count] = (int64_t)group;
+    backlog->values[backlog->count] = (int64_t)(key >> shift);
+    backlog->weights[backlog->count++] = weight;
+}
+
+static bool catch_up(struct accumulator *accumulator, struct backlog *backlog) {
+    size_t count = backlog->count;
+    backlog->count = 0;
+    return count_pairs(accumulator, backlog->groups, backlog->values, backlog->weights, count);
+}
+
+/* Most rows repeat a recent pair, and only add to its count in a small table, the accumulator's
+ * `states`. A pair moves on when another takes its place. */
+enum { RECENT_BITS = 12 };
+struct recent {
+    uint64_t key;
+    uint32_t group, count;
+};
+
 static bool count_values(const struct aggregate *aggregate, struct accumulator *accumulator,
                          const struct aggregate_batch *batch) {
     const struct search *searches =
         batch->earlier ? BUFFER_ITEMS(batch->earlier, struct search) : NULL;
+    struct recent *table = buffer_cover(&accumulator->states, sizeof *table << RECENT_BITS, 0);
+    if (!table) return false;
     enum type type = aggregate->arguments[0]->type;
-    int64_t groups[BATCH_ROWS], values[BATCH_ROWS];
-    size_t count = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        uint64_t key = order_key(batch->arguments[0][i], type);
-        groups[count] = batch->groups[i];
-        values[count] = (int64_t)(key >> accumulator->shift);
-        const struct search *search = searches ? &searches[batch->groups[i]] : NULL;
-        count += key && (!search || (key >= search->low && key <= search->high));
+    const int64_t *words = batch->arguments[0];
+    const uint32_t *groups = batch->groups;
+    struct backlog backlog;
+    backlog.count = 0;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        uint64_t key = order_key(words[i], type);
+        uint32_t group = groups[i];
+        if (UNLIKELY(!key) ||
+            (searches && (key < searches[group].low || key > searches[group].high)))
+            continue;
+        struct recent *recent =
+            &table[(key + ((uint64_t)group << 20)) * UINT64_C(0x9e3779b97f4a7c15) >>
+                   (64 - RECENT_BITS)];
+        if (UNLIKELY(recent->key != key || recent->group != group || recent->count == UINT32_MAX)) {
+            if (recent->count)
+                put_off(&backlog, recent->group, recent->key, recent->count, accumulator->shift);
+            *recent = (struct recent){key, group, 0};
+        }
+        recent->count++;
     }
-    return count_pairs(accumulator, groups, values, NULL, count);
+    return catch_up(accumulator, &backlog);
+}
+
+static bool count_recent(struct accumulator *accumulator) {
+    struct backlog backlog;
+    backlog.count = 0;
+    BUFFER_EACH(&accumulator->states, struct recent, recent) {
+        if (recent->count)
+            put_off(&backlog, recent->group, recent->key, recent->count, accumulator->shift);
+        if (backlog.count == BATCH_ROWS && !catch_up(accumulator, &backlog)) return false;
+    }
+    return catch_up(accumulator, &backlog);
 }
 
 static bool quantile_update(const struct aggregate *aggregate, struct accumulator *accumulator,
@@ -99,7 +151,8 @@ static bool merge_pairs(const struct aggregate *aggregate, struct accumulator *i
                         struct accumulator *from, const uint32_t *groups, size_t from_count,
                         size_t into_count) {
     (void)from_count;
-    return (into->shift >= from->shift || coarsen(into, from->shift)) && pour(into, from, groups) &&
+    return count_recent(from) && (into->shift >= from->shift || coarsen(into, from->shift)) &&
+           pour(into, from, groups) &&
            (aggregate->class == &distinct_class || stay_in_bounds(into, into_count));
 }
 

@@ -4,11 +4,12 @@
 #include "format/input.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* Small runs are sorted within the processor's cache. Each run needs READ_BYTES while they are
  * merged, so a huge input goes on to large ones. */
-enum { SMALL_RUN_BYTES = 1 << 20, SMALL_RUNS = 512, LARGE_RUN_BYTES = 32 << 20 };
+enum { SMALL_RUN_BYTES = 1 << 20, SMALL_RUNS = 512, LARGE_RUN_BYTES = 16 << 20 };
 enum { ROOM_BYTES = 64 << 10, WRITE_BYTES = 128 << 10, READ_BYTES = 32 << 10 };
 
 struct run {
@@ -24,8 +25,9 @@ static inline bool is_before(const struct sort_key *a, const struct sort_key *b)
 }
 
 /* An entry is a copy of a record's key, with the record's offset in place of its size. */
-static const struct sort_key *record_of(const struct sorter *sorter, const struct sort_key *entry) {
-    return (const void *)(sorter->records.bytes + entry->size);
+static const struct sort_key *record_of(const struct buffer *records,
+                                        const struct sort_key *entry) {
+    return (const void *)(records->bytes + entry->size);
 }
 
 static void insert_entries(struct sort_key *entries, size_t count) {
@@ -55,44 +57,78 @@ static void sort_entries(struct sort_key *entries, struct sort_key *spare, size_
     memcpy(out, from, (size_t)(from_end - from) * sizeof *from);
 }
 
-static bool sort_run(struct sorter *sorter, struct error *error) {
-    struct sort_key *spare = buffer_scratch(&sorter->spare, sorter->entries.size / 2);
-    if (!spare) return FAIL_MEMORY(error);
-    sort_entries(BUFFER_ITEMS(&sorter->entries, struct sort_key), spare,
-                 BUFFER_COUNT(&sorter->entries, struct sort_key));
-    return true;
+static bool sort_run(struct buffer *entries, struct buffer *scratch) {
+    struct sort_key *spare = buffer_scratch(scratch, entries->size / 2);
+    if (spare)
+        sort_entries(BUFFER_ITEMS(entries, struct sort_key), spare,
+                     BUFFER_COUNT(entries, struct sort_key));
+    return spare != NULL;
 }
 
-static bool write_out(struct sorter *sorter, struct buffer *bytes, struct error *error) {
-    int failure = bytes->failed ? ENOMEM : input_write(sorter->file, bytes->bytes, bytes->size);
-    sorter->file_size += bytes->size;
-    bytes->size = 0;
-    return !failure ||
-           FAIL(error, "can't write a temporary file (TMPDIR says where): %s", strerror(failure));
-}
-
-static bool spill(struct sorter *sorter, struct error *error) {
-    if (!sorter->has_file && (sorter->file = input_temporary(error)) < 0) return false;
-    sorter->has_file = true;
-    if (!sort_run(sorter, error)) return false;
-    struct run run = {.offset = sorter->file_size};
-    struct buffer *out = &sorter->spare;
+static void write_out(struct spill *spill) {
+    struct buffer *out = &spill->spare;
+    if (!spill->failure)
+        spill->failure = out->failed ? ENOMEM : input_write(spill->file, out->bytes, out->size);
     out->size = 0;
-    BUFFER_EACH(&sorter->entries, struct sort_key, entry) {
-        const struct sort_key *record = record_of(sorter, entry);
-        buffer_append(out, record, record->size);
-        if (out->size >= WRITE_BYTES && !write_out(sorter, out, error)) return false;
+}
+
+static void *write_run(void *argument) {
+    struct spill *spill = argument;
+    if (!sort_run(&spill->entries, &spill->spare)) spill->failure = ENOMEM;
+    spill->spare.size = 0;
+    BUFFER_EACH(&spill->entries, struct sort_key, entry) {
+        const struct sort_key *record = record_of(&spill->records, entry);
+        buffer_append(&spill->spare, record, record->size);
+        if (spill->spare.size >= WRITE_BYTES) write_out(spill);
     }
-    if (!write_out(sorter, out, error)) return false;
-    run.end = sorter->file_size;
-    sorter->records.size = sorter->entries.size = 0;
-    return buffer_append(&sorter->runs, &run, sizeof run) || FAIL_MEMORY(error);
+    write_out(spill);
+    spill->records.size = spill->entries.size = 0;
+    return NULL;
+}
+
+static bool finish_spill(struct spill *spill, struct error *error) {
+    if (spill->is_running) pthread_join(spill->thread, NULL);
+    spill->is_running = false;
+    return !spill->failure || FAIL(error, "can't write a temporary file (TMPDIR says where): %s",
+                                   strerror(spill->failure));
+}
+
+static void free_spill(struct spill *spill) {
+    finish_spill(spill, &(struct error){{0}});
+    buffer_free(&spill->records);
+    buffer_free(&spill->entries);
+    buffer_free(&spill->spare);
+}
+
+static void swap(struct buffer *a, struct buffer *b) {
+    struct buffer kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+static bool start_spill(struct sorter *sorter, struct error *error) {
+    struct spill *spill = &sorter->spill;
+    if (!sorter->has_file && (spill->file = input_temporary(error)) < 0) return false;
+    sorter->has_file = true;
+    if (!finish_spill(spill, error)) return false;
+    struct run run = {.offset = sorter->file_size, .end = sorter->file_size + sorter->records.size};
+    if (!buffer_append(&sorter->runs, &run, sizeof run)) return FAIL_MEMORY(error);
+    sorter->file_size = run.end;
+    swap(&sorter->records, &spill->records);
+    swap(&sorter->entries, &spill->entries);
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    spill->is_running = !pthread_create(&spill->thread, NULL, write_run, spill);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (!spill->is_running) write_run(spill);
+    return true;
 }
 
 bool sorter_make_room(struct sorter *sorter, size_t size, struct error *error) {
     size_t run_bytes =
         BUFFER_COUNT(&sorter->runs, struct run) < SMALL_RUNS ? SMALL_RUN_BYTES : LARGE_RUN_BYTES;
-    if (sorter->records.size >= run_bytes && !spill(sorter, error)) return false;
+    if (sorter->records.size >= run_bytes && !start_spill(sorter, error)) return false;
     /* Entries are no larger than their records. */
     size += ROOM_BYTES;
     sorter->limit = sorter->records.size + size;
@@ -115,7 +151,7 @@ static bool fill(const struct sorter *sorter, struct run *run, size_t size, stru
     char *room = buffer_extend(&run->bytes, wanted);
     if (!room) return FAIL_MEMORY(error);
     if (kept + wanted < size ||
-        pread(sorter->file, room, wanted, (off_t)run->offset) != (ssize_t)wanted)
+        pread(sorter->spill.file, room, wanted, (off_t)run->offset) != (ssize_t)wanted)
         return FAIL(error, "can't read a temporary file back");
     run->offset += wanted;
     return true;
@@ -140,11 +176,12 @@ static void sift_down(struct sorter *sorter, size_t at) {
 
 static bool start_reading(struct sorter *sorter, struct error *error) {
     sorter->is_reading = true;
-    if (!sorter->has_file) return sort_run(sorter, error);
-    if (!spill(sorter, error)) return false;
+    if (!sorter->has_file)
+        return sort_run(&sorter->entries, &sorter->spill.spare) || FAIL_MEMORY(error);
+    if (!start_spill(sorter, error) || !finish_spill(&sorter->spill, error)) return false;
     buffer_free(&sorter->records);
     buffer_free(&sorter->entries);
-    buffer_free(&sorter->spare);
+    free_spill(&sorter->spill);
     BUFFER_EACH(&sorter->runs, struct run, run) {
         if (!load_record(sorter, run, error)) return false;
     }
@@ -174,7 +211,8 @@ bool sorter_next(struct sorter *sorter, const struct sort_key **key, struct erro
     if (sorter->runs.size)
         *key = current(BUFFER_ITEMS(&sorter->runs, struct run));
     else if (sorter->taken < BUFFER_COUNT(&sorter->entries, struct sort_key))
-        *key = record_of(sorter, BUFFER_ITEMS(&sorter->entries, struct sort_key) + sorter->taken++);
+        *key = record_of(&sorter->records,
+                         BUFFER_ITEMS(&sorter->entries, struct sort_key) + sorter->taken++);
     return true;
 }
 
@@ -183,7 +221,7 @@ void sorter_free(struct sorter *sorter) {
     buffer_free(&sorter->runs);
     buffer_free(&sorter->records);
     buffer_free(&sorter->entries);
-    buffer_free(&sorter->spare);
-    if (sorter->has_file) close(sorter->file);
+    free_spill(&sorter->spill);
+    if (sorter->has_file) close(sorter->spill.file);
     *sorter = (struct sorter){0};
 }

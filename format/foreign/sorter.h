@@ -1,10 +1,12 @@
 /* Sorts records of any length in bounded memory, through a temporary file when they don't fit.
- * Zero is empty. First add them all, then take them all. */
+ * Zero is empty. First add them all, then take them all. It must not move meanwhile. */
 #ifndef FORMAT_FOREIGN_SORTER_H
 #define FORMAT_FOREIGN_SORTER_H
 
 #include "format/buffer.h"
 #include "format/error.h"
+
+#include <pthread.h>
 
 /* Compared field by field. */
 struct sort_key {
@@ -14,15 +16,24 @@ struct sort_key {
     uint64_t order;
 };
 
+/* A full run, which another thread sorts and writes while the next one fills. */
+struct spill {
+    struct buffer records, entries, spare;
+    int file;
+    int failure; /* an errno */
+    bool is_running;
+    pthread_t thread;
+};
+
 struct sorter {
     struct buffer records; /* each a key and its bytes, padded to 8 */
-    struct buffer entries, spare;
+    struct buffer entries;
     size_t limit; /* up to which records have room, and their entries too */
     size_t taken;
     bool is_reading;
 
     bool has_file;
-    int file;
+    struct spill spill;
     uint64_t file_size;
     struct buffer runs; /* once reading, a heap */
 };

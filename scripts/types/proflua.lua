@@ -212,7 +212,7 @@ function Table:flame(path, options) end
 
 ---@class proflua.Info
 ---@field file string
----@field state "complete"|"live"|"cut"|"damaged"
+---@field state "complete"|"live"|"window"|"cut"|"damaged"
 ---@field size integer in bytes
 ---@field duration integer
 ---@field source? "trace-event JSON"|"folded stacks"|"perf script" what it was imported from

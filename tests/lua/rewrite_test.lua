@@ -53,7 +53,7 @@ t.test("a cut of frames keeps their times, and what was going on at its edges", 
     )
     t.equal({ t.column(part.bookmarks, "name"), part.messages:count() }, { { "level" }, 0 })
     local info = part.info
-    t.equal({ info.state, info.lost, info.duration, info.host }, { "complete", 0, 30 * MS, "bench" })
+    t.equal({ info.state, info.lost, info.duration, info.host }, { "window", 0, 30 * MS, "bench" })
     t.equal(info.metadata, { window_start = 10 * MS, window_finish = 30 * MS })
 end)
 
@@ -103,7 +103,7 @@ t.test("every range of a capture in many chunks has the zones that plain arithme
         local part <close> = proflua.open(t.path("part.pcap"))
         local zones = part.zones:sort("start, depth"):select("name, start, finish, self, depth, open, value")
         t.equal(cells(zones), expected, ("from %d to %d"):format(from, to))
-        t.equal(part.info.state, "complete")
+        t.equal(part.info.state, "window")
     end
 end)
 
