@@ -106,6 +106,10 @@ static void jump(struct producer *producer, uint32_t block) {
         producer->ring->first_block = block;
     else
         prof_put_(hot, hot->position, record_header(RECORD_JUMP, block), 0);
+    /* The inline path asks for the lines after these. */
+    uintptr_t start = (uintptr_t)(hot->slots + block * producer->mapping->block_slots);
+    for (size_t offset = 0; offset < PROF_AHEAD_; offset += CACHE_LINE)
+        prof_prepare_(start + offset);
     announce_move(producer, block);
     prof_publish_(hot, block * producer->mapping->block_slots);
 }

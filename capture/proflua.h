@@ -269,6 +269,17 @@ PROF_INLINE_ void prof_fence_(void) {
 #endif
 }
 
+/* The writer last read the memory that lies ahead. If its core shares no cache with ours, taking a
+ * line back lasts longer than the zones that fill it, so ask early. Past a block it is harmless. */
+enum { PROF_AHEAD_ = 1024 };
+PROF_INLINE_ void prof_prepare_(uintptr_t address) {
+#if defined(__x86_64__)
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)address, 1);
+#endif
+}
+
 PROF_INLINE_ void prof_put_(struct prof_thread_ *thread, uint32_t at, uint64_t header,
                             int64_t ticks) {
     struct prof_slot_ *slot = thread->slots + at;
@@ -285,6 +296,7 @@ PROF_INLINE_ void prof_begin_(uint32_t gate, struct prof_site_ *site) {
     struct prof_thread_ *thread = &prof_thread_abi1;
     const uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE), at = thread->position;
     if (PROF_FAST_(gate == thread->gate && at < thread->limit && id && !(thread->open >> 63))) {
+        prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
         thread->open = thread->open * 2 + 1;
         prof_put_(thread, at, id, prof_ticks_());
         prof_publish_(thread, at + 1);
@@ -312,6 +324,7 @@ PROF_INLINE_ void prof_next_(uint32_t gate, struct prof_site_ *site) {
     if (PROF_FAST_(gate == thread->gate && at < thread->limit && id && thread->open > 1 &&
                    thread->open & 1)) {
         const int64_t ticks = prof_ticks_();
+        prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
         prof_put_(thread, at, 0, ticks);
         prof_put_(thread, at + 1, id, ticks);
         prof_publish_(thread, at + 2);
@@ -325,6 +338,7 @@ PROF_INLINE_ void prof_memory_(uint32_t gate, struct prof_site_ *site, unsigned 
     struct prof_thread_ *thread = &prof_thread_abi1;
     const uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE), at = thread->position;
     if (PROF_FAST_(gate == thread->gate && at < thread->limit && id && address)) {
+        prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
         prof_fence_();
         prof_put_(thread, at, (uint64_t)kind << 32 | id, prof_ticks_());
         prof_put_(thread, at + 1, address, (int64_t)size);

@@ -18,26 +18,26 @@ static void split_planes(uint8_t *restrict out, const uint64_t *restrict values,
         for (size_t i = 0; i < count; i++) out[i] = (uint8_t)(values[i] >> 8 * plane);
 }
 
-static ALWAYS_INLINE uint64_t transform_as(uint64_t *restrict out, struct column_cells cells,
-                                           unsigned transform) {
-    uint64_t any_bits = 0, previous = cells.first[0];
-    for (size_t i = 0; i < cells.count; i++) {
-        uint64_t cell = cells.first[i * cells.stride];
-        uint64_t value = transform & COLUMN_DELTA ? cell - previous : cell;
+static ALWAYS_INLINE uint64_t transform_as(uint64_t *restrict out, const uint64_t *restrict cells,
+                                           size_t count, size_t stride, unsigned transform) {
+    uint64_t any_bits = 0;
+    out[0] = 0; /* a delta from the base */
+    for (size_t i = transform & COLUMN_DELTA ? 1 : 0; i < count; i++) {
+        uint64_t value =
+            cells[i * stride] - (transform & COLUMN_DELTA ? cells[(i - 1) * stride] : 0);
         if (transform & COLUMN_ZIGZAG) value = value << 1 ^ (0 - (value >> 63));
-        previous = cell;
         any_bits |= out[i] = value;
     }
     return any_bits;
 }
 
-/* Writes the values to store, and returns all their bits together. */
+/* Writes the values to store, and returns all their bits together. A zone chunk's two columns get
+ * loops of their own, which vectorise. */
 static uint64_t transform_cells(uint64_t *out, struct column_cells cells, unsigned transform) {
-    switch (transform) {
-    case 0: return transform_as(out, cells, 0);
-    case COLUMN_DELTA: return transform_as(out, cells, COLUMN_DELTA);
-    default: return transform_as(out, cells, transform);
-    }
+    if (cells.stride == 2 && !transform) return transform_as(out, cells.first, cells.count, 2, 0);
+    if (cells.stride == 2 && transform == COLUMN_DELTA)
+        return transform_as(out, cells.first, cells.count, 2, COLUMN_DELTA);
+    return transform_as(out, cells.first, cells.count, cells.stride, transform);
 }
 
 /* Writes a code for each value, and leaves the table and the values without a code in `wide`.
@@ -50,6 +50,7 @@ static size_t assign_codes(uint8_t *restrict codes, uint64_t *restrict wide,
     memset(code_of, NO_CODE, sizeof code_of);
     memset(wide, 0, NO_CODE * sizeof *wide);
     size_t used = 0, wide_count = NO_CODE;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uint64_t value = values[i];
         size_t slot = value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CANDIDATE_BITS);

@@ -19,7 +19,10 @@ void track_open(struct track *track, struct writer *writer, uint32_t id, const s
                 uint32_t clock_id) {
     *track = (struct track){
         .writer = writer, .clock = clock, .id = id, .clock_id = clock_id, .last_ticks = INT64_MIN};
-    if (!buffer_cover(&track->stack, sizeof(struct open_zone), 0)) writer_no_memory(track->writer);
+    /* Its notes stop the inner loop at an end with no zone open. */
+    if (!buffer_append(&track->stack, &(struct open_zone){.notes = NOTE_NAME},
+                       sizeof(struct open_zone)))
+        writer_no_memory(track->writer);
 }
 
 static void put_chunk(struct track *track, unsigned stream, struct rows *rows, int64_t first_ns,
@@ -85,49 +88,95 @@ static void end_zone_chunk(struct track *track) {
               track->last_ticks);
 }
 
-/* The writer's inner loop. The stack and the chunk have room for `count` more. */
-static size_t take_stretch(struct track *track, const struct zone_event *events, size_t count,
-                           const uint32_t *sites, size_t site_count) {
+static ALWAYS_INLINE struct open_zone *push(struct open_zone *top, uint64_t site, int64_t ticks,
+                                            int64_t ns, uint64_t ordinal) {
+    top++;
+    top->ticks = ticks;
+    top->start_ns = ns;
+    top->children_ns = 0;
+    top->ordinal = ordinal;
+    top->site = (uint32_t)site;
+    top->notes = 0;
+    return top;
+}
+
+static ALWAYS_INLINE struct open_zone *pop(struct open_zone *top, int64_t ns) {
+    top[-1].children_ns = wrapping_add(top[-1].children_ns, wrapping_subtract(ns, top->start_ns));
+    return top - 1;
+}
+
+/* Takes any one event. The stack and the chunk have room for it. */
+static void take_one(struct track *track, uint64_t site, int64_t ticks) {
+    struct open_zone *top = BUFFER_LAST(&track->stack, struct open_zone);
+    if (!site && !depth_of(track)) return;
+    ticks = track->last_ticks = max_int(ticks, track->last_ticks);
+    int64_t ns = clock_ns(track->clock, ticks);
+    if (!site && top->notes) {
+        list_notes(track, top);
+        track->open_text.size = top->text_offset;
+    }
+    top = site ? push(top, site, ticks, ns, track->next_ordinal++) : pop(top, ns);
+    track->stack.size = (size_t)((char *)(top + 1) - track->stack.bytes);
+    ROWS_ADD(&track->zones, LIST_ROWS, (uint64_t)ticks, site);
+}
+
+/* The writer's inner loop. It stops at anything unusual: an unknown site, the end of a zone with
+ * notes or of none, or a tick that is earlier than the last or too far on for 64-bit arithmetic. */
+__attribute__((noinline)) static size_t take_usual(struct track *track,
+                                                   const struct zone_event *events, size_t count,
+                                                   const uint32_t *sites, size_t site_count) {
+    const int64_t first = track->last_ticks;
+    const struct clock_window window = clock_window_at(track->clock, first);
+    const uint64_t rate = (uint64_t)window.segment.rate;
+    const uint64_t fraction =
+        (uint32_t)((uint64_t)wrapping_subtract(first, window.segment.ticks) * rate);
+    const uint64_t first_ns = (uint64_t)segment_ns(&window.segment, first);
+    int64_t latest, ticks = first;
+    if (__builtin_add_overflow(first, INT64_MAX / max_int(window.segment.rate, 1), &latest) ||
+        latest > window.last)
+        latest = window.last;
+
     struct buffer *cells = &track->zones.lists[LIST_ROWS];
     int64_t *out = (int64_t *)(void *)(cells->bytes + cells->size);
-    struct open_zone *bottom = BUFFER_ITEMS(&track->stack, struct open_zone);
     struct open_zone *top = BUFFER_LAST(&track->stack, struct open_zone);
-    int64_t ticks = track->last_ticks;
     uint64_t ordinal = track->next_ordinal;
-    struct clock_window window = clock_window_at(track->clock, ticks);
-    size_t taken = 0;
-    for (; taken < count; taken++) {
-        uint64_t site = events[taken].site;
-        if (site && sites && UNLIKELY(site >= site_count || !(site = sites[site]))) break;
-        ticks = max_int(ticks, events[taken].ticks);
-        if (UNLIKELY(ticks > window.last)) window = clock_window_at(track->clock, ticks);
-        int64_t ns = segment_ns(&window.segment, ticks);
+    const struct zone_event *event = events;
+    for (const struct zone_event *end = events + count; event < end; event++, out += 2) {
+        __builtin_prefetch((const void *)((uintptr_t)event + 2048)); /* from another core */
+        uint64_t site = event->site;
+        int64_t now = event->ticks;
+        if (UNLIKELY(now < ticks || now > latest)) break;
+        int64_t ns = (int64_t)(first_ns + ((((uint64_t)now - (uint64_t)first) * rate + fraction) >>
+                                           CLOCK_RATE_BITS));
         if (site) {
-            top++;
-            top->ticks = ticks;
-            top->start_ns = ns;
-            top->children_ns = 0;
-            top->ordinal = ordinal++;
-            top->site = (uint32_t)site;
-            top->notes = 0;
+            if (UNLIKELY(site >= site_count || !(site = sites[site]))) break;
+            top = push(top, site, now, ns, ordinal++);
         } else {
-            if (UNLIKELY(top == bottom)) continue;
-            if (UNLIKELY(top->notes)) {
-                list_notes(track, top);
-                track->open_text.size = top->text_offset;
-            }
-            int64_t duration = wrapping_subtract(ns, top->start_ns);
-            top--;
-            top->children_ns = wrapping_add(top->children_ns, duration);
+            if (UNLIKELY(top->notes)) break;
+            top = pop(top, ns);
         }
-        out[ZONE_TIME] = ticks;
+        out[ZONE_TIME] = ticks = now;
         out[ZONE_SITE] = (int64_t)site;
-        out += 2;
     }
     cells->size = (size_t)((char *)out - cells->bytes);
-    track->stack.size = (size_t)(top + 1 - bottom) * sizeof *top;
+    track->stack.size = (size_t)((char *)(top + 1) - track->stack.bytes);
     track->last_ticks = ticks;
     track->next_ordinal = ordinal;
+    return (size_t)(event - events);
+}
+
+/* The stack and the chunk have room for `count` more. */
+static size_t take_stretch(struct track *track, const struct zone_event *events, size_t count,
+                           const uint32_t *sites, size_t site_count) {
+    size_t taken = 0;
+    for (; taken < count; taken++) {
+        if (sites &&
+            (taken += take_usual(track, events + taken, count - taken, sites, site_count)) == count)
+            break;
+        uint64_t site = events[taken].site;
+        if (site && sites && (site >= site_count || !(site = sites[site]))) break;
+        take_one(track, site, events[taken].ticks);
+    }
     return taken;
 }
 

@@ -105,7 +105,37 @@ static bool integer_mean(const struct integers *state, AGGREGATE, int64_t *word)
     return true;
 }
 
-STATE_CLASS(integer_sum_class, integers, add_to_sum, join_integers, integer_sum);
+/* With few groups, neighbouring rows are often of one, and each addition would wait for the last.
+ * So rows take turns among several sets of sums. False if the batch is not one for that. */
+static bool sum_in_lanes(struct integers *states, const struct aggregate_batch *batch) {
+    enum { LANES = 4, FEW_GROUPS = 64, SAFE_BITS = 52 };
+    const int64_t *words = batch->arguments[0];
+    const uint32_t *groups = batch->groups;
+    size_t count = batch->count;
+    if (batch->group_count > FEW_GROUPS || count % LANES) return false;
+    uint64_t any_bits = 0;
+    for (size_t i = 0; i < count; i++) any_bits |= (uint64_t)words[i];
+    if (any_bits >> SAFE_BITS) return false; /* nil, negative, or large enough to overflow */
+    int64_t sums[LANES][FEW_GROUPS] = {{0}};
+    for (size_t i = 0; i < count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) sums[lane][groups[i + lane]] += words[i + lane];
+    for (size_t group = 0; group < batch->group_count; group++)
+        add_to_sum(&states[group],
+                   sums[0][group] + sums[1][group] + sums[2][group] + sums[3][group], NULL);
+    return true;
+}
+
+static bool sum_update(const struct aggregate *aggregate, struct accumulator *accumulator,
+                       const struct aggregate_batch *batch) {
+    struct integers *states = BUFFER_ITEMS(&accumulator->states, struct integers);
+    const int64_t *words = batch->arguments[0];
+    if (sum_in_lanes(states, batch)) return true;
+    for (size_t i = 0, count = batch->count; i < count; i++)
+        if (LIKELY(words[i] != NIL)) add_to_sum(&states[batch->groups[i]], words[i], aggregate);
+    return true;
+}
+
+STATE_CLASS_WITH(integer_sum_class, integers, sum_update, join_integers, integer_sum);
 STATE_CLASS(integer_mean_class, integers, add_to_mean, join_integers, integer_mean);
 
 struct floats {
