@@ -51,6 +51,14 @@ const char *column_open(struct column_cursor *cursor, const struct column_header
  * changed, if the ticks don't lie within one segment and about four seconds. */
 bool column_convert(struct column_cursor *cursor, const struct clock *clock, int64_t last_ns);
 
+/* The values themselves, if each is one plain byte; else NULL. */
+static inline const uint8_t *column_bytes(const struct column_cursor *cursor) {
+    const struct column_header *header = &cursor->header;
+    bool is_plain = header->encoding == ENCODING_PLANES && header->width == 1 &&
+                    !(header->flags & (COLUMN_DELTA | COLUMN_ZIGZAG));
+    return is_plain ? cursor->raw : NULL;
+}
+
 /* The next `count` values. At most header.count may be asked for in all. */
 void column_read_numbers(struct column_cursor *cursor, int64_t *out, size_t count);
 void column_read_text(struct column_cursor *cursor, struct span *out, size_t count);

@@ -64,15 +64,17 @@ static bool take_carried(struct zone_reader *reader, const struct clock *clock) 
 
 /* Programs repeat themselves, so the branch predicts well. A version without it has to store
  * everything for every event, and measured a third slower on a game's zones. */
-static bool pair_block(struct zone_reader *reader, const int64_t *times, const int64_t *event_sites,
-                       size_t event_count) {
+static ALWAYS_INLINE bool pair_block(struct zone_reader *reader, const int64_t *times,
+                                     const void *event_sites, bool are_bytes, size_t event_count) {
     int64_t *restrict starts = WORDS(reader->starts), *restrict finishes = WORDS(reader->finishes);
     uint32_t *restrict sites = NUMBERS(reader->sites), *restrict parents = NUMBERS(reader->parents);
     size_t next = reader->count, innermost = reader->innermost;
     for (size_t i = 0; i < event_count; i++) {
-        if (event_sites[i]) {
+        uint32_t site = are_bytes ? ((const uint8_t *)event_sites)[i]
+                                  : (uint32_t)((const int64_t *)event_sites)[i];
+        if (site) {
             starts[next] = times[i];
-            sites[next] = (uint32_t)event_sites[i];
+            sites[next] = site;
             parents[next] = (uint32_t)innermost;
             innermost = next++;
         } else {
@@ -105,6 +107,7 @@ static bool pair_events(struct zone_reader *reader, const struct clock *clock, b
         !chunk_cursor(chunk, ZONE_SITE, &sites))
         return false;
     bool is_converted = needs_times && column_convert(&ticks, clock, reader->entry->last_ns);
+    const uint8_t *site_bytes = column_bytes(&sites);
     int64_t times[EVENT_BLOCK] = {0}, event_sites[EVENT_BLOCK];
     for (size_t done = 0; done < chunk->counts[LIST_ROWS]; done += EVENT_BLOCK) {
         size_t count = min_size(chunk->counts[LIST_ROWS] - done, EVENT_BLOCK);
@@ -112,8 +115,10 @@ static bool pair_events(struct zone_reader *reader, const struct clock *clock, b
             column_read_numbers(&ticks, times, count);
             if (!is_converted) clock_convert(clock, times, count);
         }
-        column_read_numbers(&sites, event_sites, count);
-        if (!pair_block(reader, times, event_sites, count)) return false;
+        if (!site_bytes) column_read_numbers(&sites, event_sites, count);
+        if (!(site_bytes ? pair_block(reader, times, site_bytes + done, true, count)
+                         : pair_block(reader, times, event_sites, false, count)))
+            return false;
     }
     return (!ticks.overrun && !sites.overrun) || chunk_reject(chunk, CHUNK_OVERRUN);
 }

@@ -42,9 +42,27 @@
 
 #define AGGREGATE __attribute__((unused)) const struct aggregate *aggregate
 
+/* With few groups, neighbouring rows are often of one, and each addition would wait for the last.
+ * So rows take turns among several lanes of sums. */
+enum { LANES = 4, FEW_GROUPS = 64 };
+
+static bool suits_lanes(const struct aggregate_batch *batch) {
+    return batch->group_count <= FEW_GROUPS && batch->count % LANES == 0;
+}
+
 struct tally {
     int64_t count;
 };
+
+static void count_in_lanes(struct tally *tallies, const struct aggregate_batch *batch) {
+    uint32_t counts[LANES][FEW_GROUPS] = {{0}};
+    const uint32_t *groups = batch->groups;
+    for (size_t i = 0, count = batch->count; i < count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) counts[lane][groups[i + lane]]++;
+    for (size_t group = 0; group < batch->group_count; group++)
+        tallies[group].count +=
+            counts[0][group] + counts[1][group] + counts[2][group] + counts[3][group];
+}
 
 static bool count_update(const struct aggregate *aggregate, struct accumulator *accumulator,
                          const struct aggregate_batch *batch) {
@@ -56,6 +74,8 @@ static bool count_update(const struct aggregate *aggregate, struct accumulator *
             tallies[groups[i]].count += batch->arguments[0][i] != NIL;
     else if (batch->group_count == 1)
         tallies->count += (int64_t)count;
+    else if (suits_lanes(batch))
+        count_in_lanes(tallies, batch);
     else
         for (size_t i = 0; i < count; i++) tallies[groups[i]].count++;
     return true;
@@ -105,14 +125,13 @@ static bool integer_mean(const struct integers *state, AGGREGATE, int64_t *word)
     return true;
 }
 
-/* With few groups, neighbouring rows are often of one, and each addition would wait for the last.
- * So rows take turns among several sets of sums. False if the batch is not one for that. */
+/* False if the batch is not one for lanes. */
 static bool sum_in_lanes(struct integers *states, const struct aggregate_batch *batch) {
-    enum { LANES = 4, FEW_GROUPS = 64, SAFE_BITS = 52 };
+    enum { SAFE_BITS = 52 };
     const int64_t *words = batch->arguments[0];
     const uint32_t *groups = batch->groups;
     size_t count = batch->count;
-    if (batch->group_count > FEW_GROUPS || count % LANES) return false;
+    if (!suits_lanes(batch)) return false;
     uint64_t any_bits = 0;
     for (size_t i = 0; i < count; i++) any_bits |= (uint64_t)words[i];
     if (any_bits >> SAFE_BITS) return false; /* nil, negative, or large enough to overflow */
