@@ -15,6 +15,11 @@ PKG_CONFIG ?= pkg-config
 .DELETE_ON_ERROR:
 .PHONY: all setup install clean
 
+# Build on every core, unless `clean` would race with the other goals.
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS))$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
 # With `setup` among the goals, the others run in a second make, which sees what it installed.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
@@ -24,10 +29,6 @@ setup:
 	$(if $(OTHER_GOALS),@$(MAKE) --no-print-directory $(OTHER_GOALS))
 $(OTHER_GOALS): setup ; @:
 else
-
-ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),$(filter 0 1,$(MAKELEVEL)))
-MAKEFLAGS += -j$(shell nproc)
-endif
 
 VERSION := $(shell sed -n 's/^\#define PROFLUA_VERSION "\(.*\)"/\1/p' format/container.h)
 SONAME := libproflua.so.0
