@@ -16,4 +16,16 @@ uint32_t *order_rows(const struct store *store, const struct order_by *keys, siz
 /* Sorts the store itself and keeps at most `limit` rows. False when out of memory. */
 bool order_store(struct store *store, const struct order_by *keys, size_t key_count, size_t limit);
 
+/* Among sorted words `low` to `high` - 1, the place of the first above `word`; else `high`. */
+static inline size_t first_after(const int64_t *words, size_t low, size_t high, int64_t word) {
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (words[middle] <= word)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 #endif

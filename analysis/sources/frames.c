@@ -199,14 +199,7 @@ static bool frame_kernel(const struct call *call) {
     for (size_t i = 0; i < call->count; i++) {
         int64_t moment = moments[i];
         if (UNLIKELY(moment < from || moment >= to)) {
-            size_t low = 0, high = frames->rows;
-            while (low < high) {
-                size_t middle = (low + high) / 2;
-                if (starts[middle] <= moment)
-                    low = middle + 1;
-                else
-                    high = middle;
-            }
+            size_t low = first_after(starts, 0, frames->rows, moment);
             from = low ? starts[low - 1] : INT64_MIN;
             to = low < frames->rows ? starts[low] : INT64_MAX;
             finish = low ? store_column(frames, FRAMES_FINISH)[low - 1] : INT64_MIN;

@@ -5,6 +5,8 @@
  * derived column is one pass over the arrays, made only if a query reads it. */
 #include "analysis/sources/zones.h"
 
+#include "analysis/order.h"
+
 enum { EVENT_BLOCK = 1024 };
 
 struct zone_reader {
@@ -127,16 +129,8 @@ static bool pair_events(struct zone_reader *reader, const struct clock *clock, b
 static size_t find_zone(const struct zone_reader *reader, int64_t ordinal) {
     uint64_t own = (uint64_t)ordinal - (uint64_t)reader->first_ordinal;
     if (own < reader->count - reader->carried - 1) return reader->carried + 1 + own;
-    size_t low = 0, high = reader->carried;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (reader->carried_ordinals[middle] == ordinal) return middle + 1;
-        if (reader->carried_ordinals[middle] < ordinal)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return 0;
+    size_t zone = first_after(reader->carried_ordinals, 0, reader->carried, ordinal);
+    return zone && reader->carried_ordinals[zone - 1] == ordinal ? zone : 0;
 }
 
 static bool take_notes(struct zone_reader *reader, const bool *needed) {

@@ -66,18 +66,6 @@ static const int64_t *fetch_pairs(struct worker *worker, size_t column, int64_t 
     return room;
 }
 
-/* The first of the rows that starts after `moment`. */
-static size_t first_after(const int64_t *starts, size_t low, size_t high, int64_t moment) {
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (starts[middle] <= moment)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Something that takes no time still meets what spans its moment. */
 static int64_t reach_of(int64_t start, int64_t finish) {
     return start == NIL || finish < start ? NIL : finish + (finish == start && finish < INT64_MAX);
