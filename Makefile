@@ -52,7 +52,7 @@ CLIENT_SOURCES := $(sort $(WRITER_SOURCES) $(wildcard capture/*.c capture/platfo
 ENGINE_SOURCES := $(sort $(WRITER_SOURCES) $(wildcard format/*.c format/*/*.c capture/recorder/*.c \
     analysis/*.c analysis/*/*.c render/*.c))
 TOOL_SOURCES := $(ENGINE_SOURCES) $(wildcard lua/*.c)
-EMBEDDED := $(filter-out lua/runtime/core.lua,$(sort $(wildcard lua/runtime/*.lua scripts/*.lua scripts/*/*.lua)))
+EMBEDDED := $(filter-out lua/runtime/core.lua,$(sort $(wildcard lua/runtime/*.lua lua/runtime/*/*.lua scripts/*.lua scripts/*/*.lua)))
 
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 CLIENT_OBJECTS := $(call objects,client,$(CLIENT_SOURCES))

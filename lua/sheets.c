@@ -43,16 +43,56 @@ struct sheet_room {
     struct sheet_column columns[MAX_COLUMNS];
     struct cell cells[MAX_COLUMNS];
     struct buffer names[MAX_COLUMNS];
+    size_t unit_column; /* whose text stands in for ROW_UNIT; else SIZE_MAX */
+    size_t hidden;      /* that column, if people read the sheet and so see the units anyway */
+    char change_unit[UNIT_TEXT_SIZE + 1];
 };
+
+/* Rows that hold different things, such as a comparison's metrics, each name their own unit. */
+#define ROW_UNIT "row"
+
+static bool has_row_unit(const char *unit) {
+    return unit && !strcmp(unit + (*unit == '+'), ROW_UNIT);
+}
+
+static size_t find_unit_column(const struct table *table) {
+    size_t found = SIZE_MAX;
+    bool is_needed = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct expr *column = table->columns[i].expr;
+        is_needed |= has_row_unit(column->unit);
+        if (!strcmp(table->columns[i].name, "unit") && !is_number(column->type)) found = i;
+    }
+    return is_needed ? found : SIZE_MAX;
+}
+
+static void apply_row_unit(struct sheet_room *room, size_t count) {
+    struct label unit = {"", 0};
+    if (room->unit_column < count && room->cells[room->unit_column].kind == CELL_TEXT)
+        unit = room->cells[room->unit_column].text;
+    size_t length = min_size(unit.length, UNIT_TEXT_SIZE - 1);
+    room->change_unit[0] = '+';
+    memcpy(room->change_unit + 1, unit.bytes, length);
+    room->change_unit[1 + length] = 0;
+    for (struct cell *cell = room->cells; cell < room->cells + count; cell++)
+        if (has_row_unit(cell->unit)) cell->unit = room->change_unit + (*cell->unit != '+');
+    if (room->hidden < count)
+        memmove(room->cells + room->hidden, room->cells + room->hidden + 1,
+                (count - room->hidden - 1) * sizeof *room->cells);
+}
 
 static bool write_piece(struct sheet *sheet, const struct table *table, const struct store *piece,
                         struct sheet_room *room, struct error *error) {
+    bool has_row_units = false;
+    for (size_t i = 0; i < table->column_count; i++)
+        has_row_units |= has_row_unit(table->columns[i].expr->unit);
     for (size_t row = 0; row < piece->rows; row++) {
         for (size_t i = 0; i < table->column_count; i++) {
             room->cells[i] =
                 cell_of(table->columns[i].expr, store_column(piece, i)[row], &room->names[i]);
             if (room->names[i].failed) return FAIL_MEMORY(error);
         }
+        if (has_row_units) apply_row_unit(room, table->column_count);
         if (atomic_load_explicit(&engine_interrupted, memory_order_relaxed))
             return FAIL(error, ERROR_INTERRUPTED);
         if (!sheet_row(sheet, room->cells)) return FAIL(error, "can't write: %s", strerror(errno));
@@ -63,12 +103,18 @@ static bool write_piece(struct sheet *sheet, const struct table *table, const st
 static bool write_rows(struct stream *stream, FILE *out, const struct sheet_style *style,
                        struct sheet_room *room, struct error *error) {
     const struct table *table = stream->run->table;
+    room->unit_column = find_unit_column(table);
+    bool is_for_people = style->format == SHEET_TEXT || style->format == SHEET_MARKDOWN;
+    room->hidden = is_for_people ? room->unit_column : SIZE_MAX;
+    size_t count = 0;
     for (size_t i = 0; i < table->column_count; i++)
-        room->columns[i] = (struct sheet_column){label_from(span_of(table->columns[i].name)),
-                                                 is_number(table->columns[i].expr->type)};
+        if (i != room->hidden)
+            room->columns[count++] =
+                (struct sheet_column){label_from(span_of(table->columns[i].name)),
+                                      is_number(table->columns[i].expr->type)};
     const struct store *piece;
     if (!stream_next(stream, &piece, error)) return false;
-    struct sheet *sheet = sheet_open(out, style, room->columns, table->column_count);
+    struct sheet *sheet = sheet_open(out, style, room->columns, count);
     if (!sheet) return FAIL_MEMORY(error);
     bool done = true;
     while (done && piece)

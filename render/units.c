@@ -116,7 +116,8 @@ static void put_ratio(struct writer *writer, struct amount amount) {
     if (amount.magnitude >= 1e12)
         put_number(writer, (struct amount){.negative = amount.negative,
                                            .magnitude = fmin(amount.magnitude, 1e306) * 100});
-    else if (!amount.negative && amount.magnitude > 0 && scaled(amount.magnitude, 3) == 0)
+    else if (!writer->length && !amount.negative && amount.magnitude > 0 &&
+             scaled(amount.magnitude, 3) == 0)
         put(writer, "<0.1");
     else
         put_fixed(writer, amount.negative, scaled(amount.magnitude, 3), 1);
@@ -135,6 +136,9 @@ static void put_moment(struct writer *writer, struct amount amount) {
 static size_t format_amount(char out[UNIT_TEXT_SIZE], struct amount amount, const char *unit) {
     struct writer writer = {out, 0};
     if (!unit) unit = "";
+    bool is_change = *unit == '+';
+    unit += is_change;
+    if (is_change && !amount.negative && amount.magnitude > 0) put(&writer, "+");
     bool is_address = !strcmp(unit, "address"), is_id = !strcmp(unit, "id");
     if (is_address && amount.is_whole)
         return (size_t)snprintf(out, UNIT_TEXT_SIZE, "0x%" PRIx64,

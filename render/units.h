@@ -7,7 +7,8 @@
  *   "id"                  1234567
  *   "ratio"               12.3%, from 0.123
  *   NULL, "" or "number"  1,234,567 and 0.3333
- *   anything else         1,234 samples: a suffix, made printable and cut to fit
+ *   "+" before any        +1.24 ms: a change, which shows its sign
+ *   anything else          1,234 samples: a suffix, made printable and cut to fit
  */
 #ifndef RENDER_UNITS_H
 #define RENDER_UNITS_H

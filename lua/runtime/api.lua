@@ -43,6 +43,13 @@ local function set_locale_but_for_numbers(locale, category)
     return name
 end
 
+---A function of the gate, which is loaded when it is first called.
+---@param name string
+---@return function
+local function from_gate(name)
+    return function(...) return require("runtime.gate." .. name)(...) end
+end
+
 ---@param declare_options function
 return function(declare_options)
     rawset(_G, "proflua", {
@@ -56,6 +63,13 @@ return function(declare_options)
         check = checks.check,
         budget = checks.budget,
         allow = checks.allow,
+        budgets = from_gate("budgets"),
+        compare = from_gate("compare"),
+        save_baseline = from_gate("save_baseline"),
+        ab = from_gate("ab"),
+        diff = from_gate("diff"),
+        spikes = from_gate("spikes"),
+        trend = from_gate("trend"),
         print = output.value,
         facts = output.facts,
         note = output.note,

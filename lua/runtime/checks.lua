@@ -13,9 +13,11 @@ local checks = {}
 ---@field unit string?
 ---@field reason string?
 ---@field at string?
+---@field undecided boolean? it passed only for want of evidence
+---@field parts CheckResult[]? a comparison's metrics, which JUnit lists one by one
 
 local results = {} ---@type CheckResult[]
-local has_failed = false
+local has_failed, is_undecided = false, false
 
 -- Why a true result might not be trusted. These last until the script ends.
 local incomplete ---@type string?
@@ -73,8 +75,9 @@ function checks.allow(what, ...)
     end
 end
 
+---Why no check can pass now, if so.
 ---@return string?
-local function doubt()
+function checks.doubt()
     for _, entry in ipairs(allowed.missing and {} or missing) do
         if not allowed.names[entry.name] then return entry.text .. '; see proflua.allow("missing")' end
     end
@@ -90,7 +93,7 @@ end
 local function record(result)
     if type(result.name) ~= "string" then util.fail("a check's name comes first, and is a string") end
     result.at = core.place()
-    local reason = doubt()
+    local reason = checks.doubt()
     if reason then
         result.passed, result.reason = false, reason
     end
@@ -148,6 +151,22 @@ function checks.budget(name, value, limit)
     end
     return record(result)
 end
+
+---Records a comparison as one check, which fails if any of its parts did.
+---@param name string
+---@param parts CheckResult[]
+---@param reason string? for a failure, or for want of evidence
+function checks.comparison(name, parts, reason)
+    local result = { name = name, passed = true, parts = parts, reason = reason }
+    for _, part in ipairs(parts) do
+        result.passed, result.undecided = result.passed and part.passed, result.undecided or part.undecided
+    end
+    is_undecided = is_undecided or result.undecided == true
+    record(result)
+end
+
+---@return boolean
+function checks.is_undecided() return is_undecided end
 
 ---@return integer
 function checks.pending() return #results end

@@ -8,7 +8,7 @@ local output = require("runtime.output")
 local scripts = require("runtime.scripts")
 local util = require("runtime.util")
 
-local FINE, CHECK_FAILED, ERROR = 0, 1, 2
+local FINE, CHECK_FAILED, ERROR, INCONCLUSIVE = 0, 1, 2, 3
 
 local COMMON = options.declare({
     format = { choices = output.FORMATS, help = "how to print results; else by -o's extension, or text" },
@@ -44,7 +44,8 @@ commands (each has its own --help):
 %s
 options:
 %s%s
-exit codes: 0 fine, 1 a check failed, 2 an error in usage, script or input
+exit codes: 0 fine, 1 a check failed, 2 an error in usage, script or input,
+            3 a comparison was inconclusive, under --strict
 ]]
 
 ---@return string
@@ -68,7 +69,8 @@ local script ---@type Script?
 
 ---@param declared Declared[]
 ---@param summary string?
-local function show_script_help(declared, summary)
+---@param usage_words string?
+local function show_script_help(declared, summary, usage_words)
     assert(script)
     local words, shared = {}, {}
     for index, option in ipairs(options.positional(declared)) do
@@ -81,7 +83,10 @@ local function show_script_help(declared, summary)
     end
     summary = summary or scripts.summary(script)
     io.stdout:write(
-        ("usage: proflua %s [options] %sCAPTURE...\n\n"):format(script.name, table.concat(words)),
+        ("usage: proflua %s [options] %s\n\n"):format(
+            script.name,
+            usage_words or table.concat(words) .. "CAPTURE..."
+        ),
         summary ~= "" and summary .. "\n\n" or "",
         #declared > 0 and ("options:\n%s\n"):format(options.describe(declared)) or "",
         "common options:\n",
@@ -98,7 +103,10 @@ local function finish(code)
     output.finish()
     if redirection then core.commit_output(redirection) end
     core.flush()
-    return code ~= nil and code ~= FINE and code or checks.has_failed() and CHECK_FAILED or FINE
+    if code ~= nil and code ~= FINE then return code end
+    return checks.has_failed() and CHECK_FAILED
+        or common.strict and checks.is_undecided() and INCONCLUSIVE
+        or FINE
 end
 
 local exit = os.exit
@@ -120,7 +128,7 @@ local function declare_options(specification)
         end
     end
     if common.help then
-        show_script_help(declared, specification[1])
+        show_script_help(declared, specification[1], specification[2])
         exit(FINE, true)
     end
     local values, others = options.take(declared, rest)

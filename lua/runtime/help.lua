@@ -1,4 +1,4 @@
--- help(): an overview, a table's columns, or what scripts/types/proflua.lua says of a name.
+-- help(): an overview, a table's columns, or what scripts/types/ says of a name.
 local core = require("runtime.core")
 local output = require("runtime.output")
 local util = require("runtime.util")
@@ -76,8 +76,11 @@ end
 
 ---@return table<string, string>
 local function read_topics()
-    local topics, lines = {}, {}
-    for line in (core.files["scripts/types/proflua.lua"] .. core.files["scripts/types/export.lua"]):gmatch("[^\n]*") do
+    local topics, lines, declarations = {}, {}, {}
+    for _, path in ipairs(util.names(core.files)) do
+        if path:find("^scripts/types/") then declarations[#declarations + 1] = core.files[path] end
+    end
+    for line in table.concat(declarations):gmatch("[^\n]*") do
         local owner, name, parameters = line:match("^function (%a+[.:])([%w_]+)(%b())")
         if owner then
             topics[name] = ("%s%s%s\n  %s"):format(

@@ -13,11 +13,12 @@ local count = 0
 
 -- A description is text or a list of it, and a semicolon ends a command as a line break does.
 -- Gives the capture's name within the scratch folder, where t.run and t.cli run.
-function fixture.write(description, name)
+-- Captures are of one run, unless `run` gives them different numbers.
+function fixture.write(description, name, run)
     count = count + 1
     name = name or ("fixture%d.pcap"):format(count)
     if type(description) == "table" then description = table.concat(description, "\n") end
-    local result = t.run({ t.tool("make_capture"), name }, { input = description:gsub(";", "\n") })
+    local result = t.run({ t.tool("make_capture"), name, run }, { input = description:gsub(";", "\n") })
     assert(result.code == 0, result.err)
     return name
 end

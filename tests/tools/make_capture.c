@@ -1,6 +1,6 @@
 /* Writes a capture with exact times from a description on standard input.
  *
- * usage: make_capture FILE
+ * usage: make_capture FILE [RUN]      RUN is a number for the run id
  *
  * Each line is a command and its words. In a word %XX is any byte, and % alone is the empty word.
  * Times are nanoseconds, and never fall within a thread. Words in brackets may be left out.
@@ -273,9 +273,12 @@ static bool take_setting(void) {
 }
 
 int main(int count, char **arguments) {
-    FILE *file = count == 2 ? fopen(arguments[1], "wb") : NULL;
+    FILE *file = count == 2 || count == 3 ? fopen(arguments[1], "wb") : NULL;
     if (!file) refuse("name a file that can be written");
-    writer_open(&writer, (struct sink){write_bytes, file}, (struct file_header){.run_id = {1}});
+    struct file_header header = {0};
+    memcpy(header.run_id, &(uint64_t){count == 3 ? strtoull(arguments[2], NULL, 10) : 1},
+           sizeof(uint64_t));
+    writer_open(&writer, (struct sink){write_bytes, file}, header);
     const struct segment identity = {0, 0, CLOCK_RATE_ONE};
     if (!clock_add(&nanoseconds, identity)) refuse("out of memory");
     clock_id = writer_new_clock(&writer);
