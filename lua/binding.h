@@ -81,6 +81,8 @@ void bind_rewriting(lua_State *lua);
 void bind_system(lua_State *lua);
 void bind_record(lua_State *lua);
 void bind_line_editor(lua_State *lua);
+void bind_statistics(lua_State *lua);
+void bind_json(lua_State *lua);
 
 /* Adds functions to the methods of tables. */
 void add_methods(lua_State *lua, const luaL_Reg *methods);

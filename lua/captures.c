@@ -13,9 +13,11 @@ struct capture *check_capture(lua_State *lua, int index) {
     return capture;
 }
 
-/* Takes a path, and what --frames chose. Also gives how long the client stalled the program. */
+/* Takes a path, what --frames chose, and a name to go by. Also gives how long the client stalled
+ * the program. */
 static int open_capture(lua_State *lua) {
     const char *path = luaL_checkstring(lua, 1), *frames = luaL_optstring(lua, 2, NULL);
+    int64_t name = lua_isstring(lua, 3) ? string_intern(check_span(lua, 3)) : NIL;
     struct capture **handle = new_handle(lua, sizeof(struct capture *), CAPTURE_TYPE);
     struct error error;
     *handle = capture_open(path, frames, &error);
@@ -25,6 +27,7 @@ static int open_capture(lua_State *lua) {
         lua_pushstring(lua, error.message);
         return 2;
     }
+    if (name != NIL) (*handle)->name = string_text(name).bytes;
     /* It holds a descriptor, so make it look large enough to be collected soon. */
     lua_gc(lua, LUA_GCSTEP, 256 + (int)((*handle)->reader.chunks.size >> 10));
     struct value stalled = capture_metadatum(*handle, "stalled_ns");
@@ -49,8 +52,10 @@ static int free_capture(lua_State *lua) {
     return 0;
 }
 
+/* A weak table may still list a capture that was just collected. */
 static int verify(lua_State *lua) {
-    struct capture *capture = check_capture(lua, 1);
+    struct capture *capture = *(struct capture **)luaL_checkudata(lua, 1, CAPTURE_TYPE);
+    if (!capture) return 0;
     struct error error;
     check(lua, capture->is_closed || capture_verify(capture, &error), NULL, &error);
     return 0;
@@ -161,6 +166,20 @@ static int capture_to_string(lua_State *lua) {
     return 1;
 }
 
+/* Gives the run id without reading the chunks, as `info` would; nothing for an import, whose id
+ * stands for no run, or for a merge of several runs. */
+static int run_id(lua_State *lua) {
+    const struct capture *capture = check_capture(lua, 1);
+    static const uint8_t none[sizeof capture->reader.header.run_id];
+    if (capture_metadatum(capture, "source").type == TYPE_STRING ||
+        !memcmp(capture->reader.header.run_id, none, sizeof none))
+        return 0;
+    char text[64];
+    id_to_text(capture->reader.header.run_id, text);
+    lua_pushstring(lua, text);
+    return 1;
+}
+
 static int is_capture(lua_State *lua) {
     lua_pushboolean(lua, luaL_testudata(lua, 1, CAPTURE_TYPE) != NULL);
     return 1;
@@ -173,11 +192,13 @@ void bind_captures(lua_State *lua) {
                                    {"__gc", free_capture},
                                    {"__tostring", capture_to_string},
                                    {NULL, NULL}});
-    luaL_setfuncs(
-        lua,
-        (const luaL_Reg[]){
-            {"open", open_capture}, {"verify", verify}, {"is_capture", is_capture}, {NULL, NULL}},
-        0);
+    luaL_setfuncs(lua,
+                  (const luaL_Reg[]){{"open", open_capture},
+                                     {"verify", verify},
+                                     {"is_capture", is_capture},
+                                     {"run_id", run_id},
+                                     {NULL, NULL}},
+                  0);
     lua_newtable(lua);
     for (size_t i = 0; catalog_name(i); i++) {
         lua_pushstring(lua, catalog_name(i));

@@ -52,21 +52,41 @@ static int write_cut(lua_State *lua) {
     return 0;
 }
 
-/* Takes a list of captures, a file, and whether to go by their clocks. */
-static int write_merge(lua_State *lua) {
-    size_t count = (size_t)luaL_len(lua, 1);
+/* The list of captures that is the first argument, in room that is left on the stack. */
+static struct capture **check_captures(lua_State *lua, size_t *length) {
+    size_t count = *length = (size_t)luaL_len(lua, 1);
     luaL_argcheck(lua, count > 0, 1, "no captures");
-    struct sink sink = stdio_sink(check_file(lua, 2));
-    bool by_clocks = lua_toboolean(lua, 3);
     struct capture **captures = push_scratch(lua, count, sizeof(struct capture *));
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(lua, 1, (lua_Integer)i + 1);
         captures[i] = check_capture(lua, -1);
         lua_pop(lua, 1);
     }
+    return captures;
+}
+
+/* Takes a list of captures, a file, and whether to go by their clocks. */
+static int write_merge(lua_State *lua) {
+    struct sink sink = stdio_sink(check_file(lua, 2));
+    bool by_clocks = lua_toboolean(lua, 3);
+    size_t count;
+    struct capture **captures = check_captures(lua, &count);
     struct error error;
     check(lua, rewrite_merge(captures, count, by_clocks, sink, &error), "merge", &error);
     return 0;
+}
+
+/* Opens what was written from `source` into a nameless file. */
+static struct capture *open_rewritten(int file, const struct capture *source, const char *frames,
+                                      struct error *error) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    struct capture *capture = capture_open(path, frames, error);
+    if (capture) capture->name = source->name;
+    /* They repeat what was said of the source. */
+    for (struct warning warning; warning_take(&warning);) {
+    }
+    return capture;
 }
 
 /* Takes a capture and a range's two ends. Gives the cut as a capture, in a nameless file. */
@@ -78,17 +98,28 @@ static int open_cut(lua_State *lua) {
     check(lua, capture_verify(capture, &error), "export", &error);
     int file = input_temporary(&error);
     if (file >= 0 &&
-        rewrite_cut(capture, from, to, (struct sink){write_to_descriptor, &file}, &error)) {
-        char path[32];
-        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-        *handle = capture_open(path, NULL, &error);
-        if (*handle) (*handle)->name = capture->name;
-        /* They repeat what was said of the whole capture. */
-        for (struct warning warning; warning_take(&warning);) {
-        }
-    }
+        rewrite_cut(capture, from, to, (struct sink){write_to_descriptor, &file}, &error))
+        *handle = open_rewritten(file, capture, NULL, &error);
     if (file >= 0) close(file);
     check(lua, *handle, "export", &error);
+    return 1;
+}
+
+/* Takes a list of captures, and what --frames chose. Gives them as one, named as the first. */
+static int open_merged(lua_State *lua) {
+    const char *frames = luaL_optstring(lua, 2, NULL);
+    size_t count;
+    struct capture **captures = check_captures(lua, &count);
+    struct capture **handle = new_handle(lua, sizeof(struct capture *), CAPTURE_TYPE);
+    struct error error;
+    for (size_t i = 0; i < count; i++)
+        check(lua, capture_verify(captures[i], &error), NULL, &error);
+    int file = input_temporary(&error);
+    if (file >= 0 &&
+        rewrite_merge(captures, count, true, (struct sink){write_to_descriptor, &file}, &error))
+        *handle = open_rewritten(file, captures[0], frames, &error);
+    if (file >= 0) close(file);
+    check(lua, *handle, NULL, &error);
     return 1;
 }
 
@@ -101,8 +132,12 @@ static int is_same_file(lua_State *lua) {
 }
 
 void bind_rewriting(lua_State *lua) {
-    static const luaL_Reg functions[] = {{"write_copy", write_copy},     {"write_cut", write_cut},
-                                         {"write_merge", write_merge},   {"open_cut", open_cut},
-                                         {"is_same_file", is_same_file}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"write_copy", write_copy},
+                                         {"write_cut", write_cut},
+                                         {"write_merge", write_merge},
+                                         {"open_cut", open_cut},
+                                         {"open_merged", open_merged},
+                                         {"is_same_file", is_same_file},
+                                         {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
 }

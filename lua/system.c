@@ -2,6 +2,8 @@
 #include "lua/binding.h"
 #include "lua/outfile.h"
 
+#include "format/input.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -87,6 +89,38 @@ static int path_kind(lua_State *lua) {
     return 1;
 }
 
+static int is_plain_file(lua_State *lua) {
+    struct stat status;
+    lua_pushboolean(lua, !stat(luaL_checkstring(lua, 1), &status) && S_ISREG(status.st_mode));
+    return 1;
+}
+
+/* It may exist already, but its parent must. */
+static int make_folder(lua_State *lua) {
+    const char *path = luaL_checkstring(lua, 1);
+    if (mkdir(path, 0777) && errno != EEXIST) fail(lua, "can't make %s: %s", path, strerror(errno));
+    return 0;
+}
+
+static int close_temporary(lua_State *lua) {
+    return luaL_fileresult(lua, !fclose(((luaL_Stream *)lua_touserdata(lua, 1))->f), NULL);
+}
+
+/* Gives a Lua file without a name, which no way of dying leaves behind, and a path to it. */
+static int open_temporary(lua_State *lua) {
+    luaL_Stream *handle = new_handle(lua, sizeof *handle, LUA_FILEHANDLE);
+    struct error error;
+    int file = input_temporary(&error);
+    if (file < 0) fail(lua, "%s", error.message);
+    if (!(handle->f = fdopen(file, "r+"))) {
+        close(file);
+        fail(lua, "out of memory");
+    }
+    handle->closef = close_temporary;
+    lua_pushfstring(lua, "/proc/self/fd/%d", file);
+    return 2;
+}
+
 static int close_folder(lua_State *lua) {
     DIR **folder = lua_touserdata(lua, 1);
     if (*folder) closedir(*folder);
@@ -125,15 +159,13 @@ static int flush_stdout(lua_State *lua) {
 }
 
 void bind_system(lua_State *lua) {
-    static const luaL_Reg functions[] = {{"open_output", open_output},
-                                         {"take_stdout", take_stdout},
-                                         {"commit_output", commit_output},
-                                         {"discard_output", discard_output},
-                                         {"path_kind", path_kind},
-                                         {"list_folder", list_folder},
-                                         {"terminal_width", terminal_width},
-                                         {"flush", flush_stdout},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"open_output", open_output},     {"take_stdout", take_stdout},
+        {"commit_output", commit_output}, {"discard_output", discard_output},
+        {"path_kind", path_kind},         {"is_plain_file", is_plain_file},
+        {"make_folder", make_folder},     {"open_temporary", open_temporary},
+        {"list_folder", list_folder},     {"terminal_width", terminal_width},
+        {"flush", flush_stdout},          {NULL, NULL}};
     define_type(
         lua, OUTPUT_TYPE,
         (const luaL_Reg[]){{"__gc", discard_output}, {"__close", discard_output}, {NULL, NULL}});

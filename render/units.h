@@ -8,7 +8,7 @@
  *   "ratio"               12.3%, from 0.123
  *   NULL, "" or "number"  1,234,567 and 0.3333
  *   "+" before any        +1.24 ms: a change, which shows its sign
- *   anything else          1,234 samples: a suffix, made printable and cut to fit
+ *   anything else         1,234 samples: a suffix, made printable and cut to fit
  */
 #ifndef RENDER_UNITS_H
 #define RENDER_UNITS_H

@@ -8,6 +8,7 @@
 #include "capture/writer/drainer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 struct recorder {
+    const struct record_request *request;
     struct capture_file file;
     struct drainer_origin origin;
     struct drainer drainer;
@@ -73,10 +75,14 @@ static void take_mappings(struct recorder *recorder) {
 /* The terminal signals the whole group, the program included. Anything else was meant for it. */
 static void pass_signals_on(struct recorder *recorder) {
     struct signalfd_siginfo signal;
-    while (read(recorder->signals, &signal, sizeof signal) == sizeof signal)
-        if (signal.ssi_signo != SIGCHLD && signal.ssi_code <= 0 &&
-            signal.ssi_pid != (uint32_t)recorder->child && signal.ssi_pid != (uint32_t)getpid())
-            kill(recorder->child, (int)signal.ssi_signo);
+    while (read(recorder->signals, &signal, sizeof signal) == sizeof signal) {
+        int number = (int)signal.ssi_signo;
+        if (number == SIGCHLD || signal.ssi_pid == (uint32_t)recorder->child ||
+            signal.ssi_pid == (uint32_t)getpid())
+            continue;
+        if (signal.ssi_code <= 0) kill(recorder->child, number);
+        if (number != SIGUSR1 && number != SIGUSR2) recorder->result->interruption = number;
+    }
 }
 
 static bool has_waiting_connection(const struct recorder *recorder) {
@@ -104,10 +110,21 @@ static void drain_until_exit(struct recorder *recorder) {
                      WIFSIGNALED(*status) ? WTERMSIG(*status) : 0);
 }
 
-static int spawn(struct recorder *recorder, char *const command[], const sigset_t *mask,
-                 struct error *error) {
+static int redirect(posix_spawn_file_actions_t *actions, int log) {
+    int failure = posix_spawn_file_actions_adddup2(actions, log, STDOUT_FILENO);
+    if (!failure) failure = posix_spawn_file_actions_adddup2(actions, log, STDERR_FILENO);
+    return failure
+               ? failure
+               : posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+}
+
+static int spawn(struct recorder *recorder, const sigset_t *mask, struct error *error) {
+    char *const *command = recorder->request->command;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
     posix_spawnattr_t attributes;
     int failure = setenv(RECORDER_VARIABLE, recorder->address, 1) ? errno : 0;
+    if (!failure && recorder->request->log) failure = redirect(&actions, recorder->request->log);
     if (!failure) failure = posix_spawnattr_init(&attributes);
     if (!failure) {
         posix_spawnattr_setsigmask(&attributes, mask);
@@ -115,9 +132,11 @@ static int spawn(struct recorder *recorder, char *const command[], const sigset_
         uint8_t run_id[16];
         platform_random_id(run_id);
         recorder->origin = drainer_origin(run_id);
-        failure = posix_spawnp(&recorder->child, command[0], NULL, &attributes, command, environ);
+        failure =
+            posix_spawnp(&recorder->child, command[0], &actions, &attributes, command, environ);
         posix_spawnattr_destroy(&attributes);
     }
+    posix_spawn_file_actions_destroy(&actions);
     unsetenv(RECORDER_VARIABLE);
     if (!failure) return 0;
     bool is_local = failure == ENOENT && !strchr(command[0], '/') && !access(command[0], X_OK);
@@ -143,10 +162,11 @@ static int finish(struct recorder *recorder, struct error *error) {
     return RECORD_FAILED;
 }
 
-int recorder_run(const char *output, char *const command[], struct recording *result,
+int recorder_run(const struct record_request *request, struct recording *result,
                  struct error *error) {
     *result = (struct recording){0};
-    struct recorder recorder = {.result = result};
+    const char *output = request->output;
+    struct recorder recorder = {.request = request, .result = result};
     int failure = file_open(&recorder.file, output, false);
     if (failure) {
         error_format(error, "can't record to %s: %s", output,
@@ -167,7 +187,7 @@ int recorder_run(const char *output, char *const command[], struct recording *re
     if (recorder.signals < 0 || recorder.listener < 0)
         error_format(error, "can't listen for the program's processes: %s", strerror(errno));
     else
-        code = spawn(&recorder, command, &previous, error);
+        code = spawn(&recorder, &previous, error);
     if (!code) drain_until_exit(&recorder);
 
     if (recorder.listener >= 0) close(recorder.listener);

@@ -7,18 +7,25 @@
 /* The exit codes of env(1). */
 enum { RECORD_FAILED = 125, RECORD_CANNOT_RUN = 126, RECORD_NOT_FOUND = 127 };
 
+struct record_request {
+    const char *output;
+    char *const *command;
+    int log; /* if not 0, takes the program's output and errors, and the program gets no input */
+};
+
 struct recording {
     int wait_status;      /* the program's, as waitpid gives it */
     size_t process_count; /* how many were recorded */
     size_t left_running;  /* how many of those outlived the program */
     size_t foreign_count; /* how many had a client of another ABI, and were not recorded */
+    int interruption;     /* a signal that asked the recorder itself to stop, or 0 */
     uint64_t bytes;
 };
 
 /* Returns 0 once the program has ended and the capture is complete, else one of the codes above.
  * An existing file at `output` is kept unless some process records. It leaves the signals that
  * end a process blocked, so that the caller can report and then exit as the program did. */
-int recorder_run(const char *output, char *const command[], struct recording *result,
+int recorder_run(const struct record_request *request, struct recording *result,
                  struct error *error);
 
 #endif

@@ -89,7 +89,7 @@ bool json_member(struct json *json, bool is_first, struct span *key) {
     return take_key(json, is_first, key);
 }
 
-static bool next_item(struct json *json, bool is_first) {
+bool json_item(struct json *json, bool is_first) {
     char next = json_peek(json);
     if (!is_first && next != ',' && next != ']')
         return json_fail(json, "',' or ']' should be here");
@@ -125,7 +125,7 @@ static bool take_container(struct json *json, char first, unsigned depth) {
     if (depth == MAX_JSON_DEPTH) return json_fail(json, "values nest more than 256 deep");
     struct span key;
     for (bool is_first = true;
-         first == '{' ? take_key(json, is_first, &key) : next_item(json, is_first);
+         first == '{' ? take_key(json, is_first, &key) : json_item(json, is_first);
          is_first = false)
         if (!take_value(json, depth + 1)) return false;
     return !json->problem;
@@ -239,7 +239,7 @@ struct span json_find(struct span raw, struct span key) {
     struct json json = json_over(raw);
     int64_t place = 0;
     if (json_peek(&json) == '[' && numeral_integer(key, &place)) {
-        for (int64_t i = 1; next_item(&json, i == 1) && json_value(&json, &value); i++)
+        for (int64_t i = 1; json_item(&json, i == 1) && json_value(&json, &value); i++)
             if (i == place) return value;
         return found;
     }

@@ -41,6 +41,9 @@ bool json_value(struct json *json, struct span *raw);
  * `is_first`, it takes the opening brace. */
 bool json_member(struct json *json, bool is_first, struct span *key);
 
+/* Likewise for an array's next item. */
+bool json_item(struct json *json, bool is_first);
+
 /* What came before each value of the last record, such as `,"ts":`. A producer writes its records
  * alike, so two comparisons mostly stand in for reading a key and looking it up. Zero is empty. */
 struct json_habits {

@@ -74,6 +74,7 @@ return function(declare_options)
         facts = output.facts,
         note = output.note,
         format = output.describe,
+        output_format = function() return output.format end,
         quantity = quantity,
         warn = function(text) util.complain("warning: " .. tostring(text)) end,
         fail = function(text) util.refuse("%s", text) end,

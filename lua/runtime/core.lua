@@ -21,7 +21,7 @@
 ---@field is_capture fun(value: any): boolean
 ---@field describe_column fun(rows: proflua.Table, name: string): string?, string? type and unit
 ---@field path_column fun(rows: proflua.Table, verb: string): string
----@field open fun(path: string, frames: string?): proflua.Capture?, any stalled time, or why not
+---@field open fun(path: string, frames: string?, name: string?): proflua.Capture?, any stalled time, or why not
 ---@field verify fun(capture: proflua.Capture)
 ---@field write_table fun(rows: proflua.Table, file: file*, format: string, verb: string, ...: any)
 ---@field write_flame fun(rows: proflua.Table, file: file*, format: string, ...: any)
@@ -32,6 +32,16 @@
 ---@field write_cut fun(capture: proflua.Capture, file: file*, from: integer, to: integer)
 ---@field write_merge fun(captures: proflua.Capture[], file: file*, by_clocks: boolean)
 ---@field open_cut fun(capture: proflua.Capture, from: integer, to: integer): proflua.Capture
+---@field open_merged fun(captures: proflua.Capture[], frames: string?): proflua.Capture
+---@field run_id fun(capture: proflua.Capture): string?
+---@field can_convict fun(base: integer, head: integer, is_paired: boolean, chance: number): boolean
+---@field run_trial fun(base: integer, head: integer, is_paired: boolean, chance: number, metrics: Shift[])
+---@field critical_t fun(chance: number, degrees: number): number
+---@field find_levels fun(values: number[]): integer[], number where new levels start, and the noise
+---@field parse_json fun(text: string): any, string?, integer?
+---@field is_plain_file fun(path: string): boolean
+---@field make_folder fun(path: string)
+---@field open_temporary fun(): file*, string
 ---@field is_same_file fun(path: string, other: string): boolean
 ---@field format fun(number: number, unit: string?): string
 ---@field escape fun(kind: "terminal"|"xml"|"markdown"|"csv"|"json", value: string|number): string
@@ -43,7 +53,8 @@
 ---@field path_kind fun(path: string): ("file"|"folder")?
 ---@field list_folder fun(path: string): string[]
 ---@field terminal_width fun(descriptor: integer): integer?
----@field record fun(output: string, command: string[]): table
+---@field record fun(output: string, command: string[], log: file*?): table
+---@field interrupt fun(signal: integer)
 ---@field die_of fun(signal: integer)
 ---@field survive_interrupts fun()
 ---@field call_interruptibly fun(body: function, handler: function): boolean, any

@@ -13,9 +13,10 @@ inputs.frames = nil ---@type string?
 
 ---@param path string
 ---@param complain fun(text: string, ...: any)
+---@param name string? in place of the path, in messages
 ---@return proflua.Capture
-local function open(path, complain)
-    local capture, stalled_or_problem = core.open(path, inputs.frames)
+local function open(path, complain, name)
+    local capture, stalled_or_problem = core.open(path, inputs.frames, name)
     if not capture then complain("%s", stalled_or_problem) end
     ---@cast capture proflua.Capture
     checks.watch(capture, stalled_or_problem)
@@ -29,14 +30,32 @@ function inputs.open(path)
     return open(path, util.fail)
 end
 
+---Opens a capture that the user, and not the script, named.
+---@param path string
+---@param name string?
+---@return proflua.Capture
+function inputs.open_named(path, name) return open(path, util.refuse, name) end
+
+---Orders digits by their value, so that run9 comes before run10.
+---@param names string[]
+local function sort_naturally(names)
+    local keys = {}
+    for _, name in ipairs(names) do
+        keys[name] = name:gsub("0*(%d+)", function(digits) return ("%03d%s"):format(#digits, digits) end)
+            .. "\0"
+            .. name
+    end
+    table.sort(names, function(a, b) return keys[a] < keys[b] end)
+end
+
 ---@param words string[]
 ---@return string[]
-local function expand_folders(words)
+function inputs.expand_folders(words)
     local paths = {}
     for _, word in ipairs(words) do
         if core.path_kind(word) == "folder" then
             local names, before = core.list_folder(word), #paths
-            table.sort(names)
+            sort_naturally(names)
             for _, name in ipairs(names) do
                 if CAPTURE_EXTENSIONS[name:gsub("%.gz$", ""):match("^[^.].*%.(%w+)$")] then
                     paths[#paths + 1] = word:gsub("/$", "") .. "/" .. name
@@ -84,13 +103,14 @@ function inputs.install(get_words)
     local paths ---@type string[]?
     ---@return string[]
     local function get_paths()
-        paths = paths or expand_folders(get_words())
+        paths = paths or inputs.expand_folders(get_words())
         return paths
     end
 
     local captures = setmetatable({}, {
         __len = function() return #get_paths() end,
         __pairs = ipairs,
+        paths = get_paths,
         __index = function(list, index)
             if type(index) == "string" then return across(list, index) end
             local path = get_paths()[index]

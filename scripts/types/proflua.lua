@@ -338,6 +338,10 @@ function proflua.note(text) end
 ---@return string
 function proflua.format(value, unit) end
 
+---What --format chose, for a script that lays its results out differently for people.
+---@return "text"|"json"|"csv"|"markdown"
+function proflua.output_format() end
+
 ---The number that a quantity stands for: `proflua.quantity("16.7ms")` is 16700000.
 ---@param text string
 ---@return number

@@ -1,0 +1,206 @@
+-- One side of a comparison: a few figures from each of its runs, in lists by the run's number.
+local core = require("runtime.core")
+local inputs = require("runtime.inputs")
+local util = require("runtime.util")
+
+local side = {}
+
+---A run that has no entry has 0, or for a figure no value.
+---@class Tally
+---@field all table<integer, number>
+---@field outside table<integer, number> the part of `all` that began outside every frame
+
+---@alias Kind "time"|"calls"|"gpu"|"samples"|"allocations"|"bytes"|"figure"|"custom"
+
+---@class Series: Tally
+---@field kind Kind
+---@field name string a zone's or a function's; for a figure or a custom metric, the metric's
+
+---@class PathSeries
+---@field kind "time"|"gpu"|"samples"|"bytes"
+---@field path string[]
+---@field amount Tally the path's own
+---@field calls Tally
+
+---@class Side
+---@field name string
+---@field skip integer frames left out as warm-up
+---@field frames string? what --frames chose
+---@field runs { file: string, host: string?, recorded: string?, frames: integer, duration: integer }[]
+---@field series table<string, Series>
+---@field paths table<string, PathSeries>
+
+---@param name string
+---@param skip integer
+---@return Side
+function side.new(name, skip)
+    return { name = name, skip = skip, frames = inputs.frames, runs = {}, series = {}, paths = {} }
+end
+
+---@param into Side
+---@param kind Kind
+---@param name string
+---@return Series
+function side.series(into, kind, name)
+    local key = kind .. "\0" .. name
+    into.series[key] = into.series[key] or { kind = kind, name = name, all = {}, outside = {} }
+    return into.series[key]
+end
+
+---@param into Side
+---@param kind string
+---@param path string[]
+---@return PathSeries
+function side.path(into, kind, path)
+    local key = kind .. "\0" .. table.concat(path, "\0")
+    into.paths[key] = into.paths[key]
+        or {
+            kind = kind,
+            path = path,
+            amount = { all = {}, outside = {} },
+            calls = { all = {}, outside = {} },
+        }
+    return into.paths[key]
+end
+
+---Whether most of it lies in frames, so that it is best taken for each frame.
+---@param tallies (Tally|false)[]
+---@return boolean
+function side.is_in_frames(tallies)
+    local balance = 0
+    for _, tally in ipairs(tallies) do
+        for run, amount in pairs(tally and tally.all or {}) do
+            balance = balance + amount - 2 * (tally.outside[run] or 0)
+        end
+    end
+    return balance > 0
+end
+
+---@param of Side
+---@param tally Tally?
+---@param per "frame"|"run"
+---@return number[]
+function side.values(of, tally, per)
+    local values = {}
+    for number, run in ipairs(of.runs) do
+        local amount = tally and tally.all[number] or 0
+        values[number] = per == "frame" and (amount - (tally and tally.outside[number] or 0)) / run.frames
+            or amount
+    end
+    return values
+end
+
+---@param tally Tally
+---@param run integer
+---@param amount number
+---@param is_outside boolean
+local function add(tally, run, amount, is_outside)
+    tally.all[run] = (tally.all[run] or 0) + amount
+    if is_outside then tally.outside[run] = (tally.outside[run] or 0) + amount end
+end
+
+---Names as a baseline gives them back: JSON can't hold bytes that aren't UTF-8.
+---@param path string[]?
+---@return string[]
+local function plain_path(path)
+    local names = {}
+    for index, name in ipairs(path or {}) do
+        names[index] = utf8.len(name) and name or core.parse_json(core.escape("json", name))
+    end
+    return names
+end
+
+---Adds each path's own amount to the path, and to every name along it.
+---@param into Side
+---@param kind "time"|"gpu"|"samples"|"bytes"
+---@param rows proflua.Table
+---@param path string a column
+---@param amount string a column
+local function add_paths(into, kind, rows, path, amount)
+    local run = #into.runs
+    if into.skip > 0 then rows = rows:where("coalesce(frame > ?, true)", into.skip) end
+    local keys = ("path = %s, is_outside = %s"):format(
+        path,
+        into.runs[run].frames > 0 and "frame == nil" or "true"
+    )
+    for row in rows:group(keys, ("amount = sum(%s), calls = count()"):format(amount)):rows() do
+        local names, is_outside = plain_path(row.path), row.is_outside
+        local own, last = side.path(into, kind, names), names[#names]
+        add(own.amount, run, row.amount, is_outside)
+        if kind ~= "samples" then add(own.calls, run, row.calls, is_outside) end
+        if kind == "bytes" then
+            for _, name in ipairs({ "", last }) do
+                add(side.series(into, "bytes", name), run, row.amount, is_outside)
+                add(side.series(into, "allocations", name), run, row.calls, is_outside)
+            end
+        elseif last then
+            if kind == "time" then add(side.series(into, "calls", last), run, row.calls, is_outside) end
+            local seen = {} -- recursion counts once
+            for _, name in ipairs(names) do
+                if not seen[name] then add(side.series(into, kind, name), run, row.amount, is_outside) end
+                seen[name] = true
+            end
+        end
+    end
+end
+
+---@param into Side
+---@param capture proflua.Capture
+---@param name string
+---@param compute fun(capture: proflua.Capture): number?
+local function add_custom(into, capture, name, compute)
+    local value = compute(capture)
+    if value ~= nil and type(value) ~= "number" then
+        util.fail("the metric '%s' gave a %s for %s, and not a number", name, type(value), capture)
+    end
+    local is_finite = value and math.abs(value) < math.huge
+    side.series(into, "custom", name).all[#into.runs] = is_finite and value or nil
+end
+
+---Takes one more run's figures.
+---@param into Side
+---@param capture proflua.Capture
+---@param metrics (string|proflua.Metric)[]?
+function side.measure(into, capture, metrics)
+    local info, run = capture.info, #into.runs + 1
+    local frames = capture.frames:where("not open and number > ?", into.skip)
+    local count, mean, median, p99 =
+        frames:value("count(), mean(duration), median(duration), quantile(duration, 0.99)")
+    if count == 0 and into.skip > 0 then
+        util.refuse("%s: no frame is left once %d are skipped", capture, into.skip)
+    end
+    into.runs[run] = {
+        file = tostring(capture),
+        host = info.host,
+        recorded = info.recorded,
+        frames = count,
+        duration = info.duration,
+    }
+    local has_allocations = capture.allocs:limit(1):count() > 0
+    local figures = {
+        ["frame mean"] = mean,
+        ["frame p50"] = median,
+        ["frame p99"] = p99,
+        ["duration"] = count == 0 and info.duration > 0 and info.duration or nil,
+        ["peak memory"] = has_allocations and capture.allocs:value("peak(size)") or nil,
+    }
+    for name, value in pairs(figures) do
+        side.series(into, "figure", name).all[run] = value
+    end
+    add_paths(into, "time", capture.zones, "path", "self")
+    add_paths(into, "gpu", capture.gpu:where("kind ~= 'annotation' and not open"), "path", "self")
+    add_paths(into, "bytes", capture.allocs, "zone_path", "size")
+    -- Cycles and cache misses don't add up.
+    local event = capture.samples:group("event", "count = count()"):sort("-count, event"):collect()[1]
+    if event then
+        local samples = capture.samples:where("coalesce(event, '') == ?", event.event or "")
+        add_paths(into, "samples", samples, "stack", "weight")
+    end
+    for _, metric in ipairs(metrics or {}) do
+        if type(metric) == "table" and metric.value then
+            add_custom(into, capture, metric.name, metric.value)
+        end
+    end
+end
+
+return side

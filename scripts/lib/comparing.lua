@@ -1,0 +1,131 @@
+-- What `compare` and `ab` share: their options, and their report.
+local comparing = {}
+
+local MOST_LISTED = 20
+
+---Declares a command's own options along with the shared ones.
+---@param own table<string|integer, any>
+---@return table<string, any> options
+---@return table settings for proflua.compare or proflua.ab
+function comparing.options(own)
+    own.metric = {
+        short = "m",
+        many = true,
+        placeholder = "NAME",
+        help = "only this metric, such as 'frame p99', or those of this zone; it must exist",
+    }
+    own.threshold = { default = "5%", placeholder = "PERCENT", help = "the least change that counts" }
+    own.min_change = { type = "time", help = "and the least in time; else 0.5% of a frame, or of a run" }
+    own.count_threshold =
+        { default = "0%", placeholder = "PERCENT", help = "the least change in a count that never varies" }
+    own.skip = { default = 0, help = "frames to leave out as warm-up" }
+    own.save_baseline = { placeholder = "FILE", help = "keep the head's figures, to compare with later" }
+    own.allow_loss = { type = "boolean", help = "trust captures that lost events, or are cut or damaged" }
+    own.all = { type = "boolean", help = "list every metric, also the unchanged" }
+    local options = proflua.options(own)
+    if options.allow_loss then proflua.allow("loss") end
+    return options,
+        {
+            metrics = options.metric[1] and options.metric,
+            threshold = options.threshold,
+            min_change = options.min_change,
+            count_threshold = options.count_threshold,
+            skip = options.skip,
+        }
+end
+
+---@param row table<string, any>
+---@return string
+local function interval(row)
+    if row.exact then return "exact" end
+    if not row.low or not row.high then return row.detail or "-" end
+    if row.high > 100 then return "any" end
+    return ("%s to %s"):format(proflua.format(row.low, "+ratio"), proflua.format(row.high, "+ratio"))
+end
+
+---@param rows proflua.Table
+---@param title string
+---@param most integer
+---@param columns string
+local function list(rows, title, most, columns)
+    local count = rows:count()
+    if count == 0 then return end
+    rows:limit(most):with("99% interval", interval):select(columns):print({ title = title, width = 120 })
+    if count > most then proflua.note(("And %d more: --all lists them."):format(count - most)) end
+end
+
+---@param verdicts proflua.Table
+---@param causes proflua.Table
+---@param shows_all boolean
+local function print_for_people(verdicts, causes, shows_all)
+    if causes:count() > 0 then
+        causes
+            :with("calls", function(row)
+                if not row.base_calls then return "-" end
+                local before, after = proflua.format(row.base_calls), proflua.format(row.head_calls)
+                return before == after and before or ("%s to %s"):format(before, after)
+            end)
+            :select("path, own = change, unit, per, share, why, calls")
+            :print({ title = "Cause", width = 140 })
+    end
+    local most = shows_all and math.maxinteger or MOST_LISTED
+    local figures = "metric, base, head, unit, per, change, `99% interval`"
+    list(
+        verdicts:where({ verdict = { "missing", "regressed", "improved" } }),
+        "Changed",
+        most,
+        "verdict, " .. figures
+    )
+    local gone_or_new = verdicts:where({ verdict = { "new", "removed" } })
+    list(
+        shows_all and gone_or_new or gone_or_new:where("unit == 'ns'"),
+        "New and removed",
+        most,
+        "verdict, metric, base, head, unit, per"
+    )
+    list(
+        verdicts:where({ verdict = "inconclusive" }),
+        "Inconclusive",
+        most,
+        figures .. ", `runs needed` = runs"
+    )
+    local unchanged = verdicts:where({ verdict = "unchanged" })
+    list(shows_all and unchanged or unchanged:where("zone == nil"), "Unchanged", most, figures)
+end
+
+---@param options table<string, any>
+---@param verdicts proflua.Table
+---@param causes proflua.Table
+---@param info proflua.ComparisonInfo
+function comparing.print(options, verdicts, causes, info)
+    local counts, parts = {}, {}
+    for row in verdicts:group("verdict", "count = count()"):rows() do
+        counts[row.verdict] = row.count
+    end
+    local overall
+    for _, verdict in ipairs({
+        "regressed",
+        "missing",
+        "inconclusive",
+        "improved",
+        "unchanged",
+        "new",
+        "removed",
+    }) do
+        overall = overall or counts[verdict] and verdict
+        parts[#parts + 1] = counts[verdict] and ("%d %s"):format(counts[verdict], verdict)
+    end
+    if proflua.output_format() == "csv" then return verdicts:print() end
+    proflua.facts("Comparison", {
+        { "verdict", overall, note = ("(metrics: %s)"):format(table.concat(parts, ", ")) },
+        { "base", options.base },
+        { "head", options.head },
+        { "base runs", info.base_runs },
+        { "head runs", info.head_runs, note = info.paired and "(compared as pairs)" or nil },
+    })
+    if proflua.output_format() ~= "json" then return print_for_people(verdicts, causes, options.all) end
+    causes:print("Causes")
+    verdicts:print("Metrics")
+end
+
+return comparing
