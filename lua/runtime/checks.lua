@@ -1,6 +1,6 @@
--- Checks and budgets, the doubts that fail them, and their report.
+-- Records checks and budgets, and keeps the doubts that fail them.
 local core = require("runtime.core")
-local output = require("runtime.output")
+local selections = require("runtime.selections")
 local util = require("runtime.util")
 
 local checks = {}
@@ -10,17 +10,22 @@ local checks = {}
 ---@field passed boolean
 ---@field value number?
 ---@field limit number?
+---@field bound ("at most"|"at least")?
 ---@field unit string?
----@field reason string?
----@field at string?
+---@field reason string? why it failed, or what to know of a pass
+---@field at string? the script's file and line, or the flag that asked for it
+---@field capture string? the file, if it is about just one
+---@field doubted boolean? a doubt failed it, whatever its value
+---@field error boolean? it stands for the error that ended the script
 ---@field undecided boolean? it passed only for want of evidence
 ---@field parts CheckResult[]? a comparison's metrics, which JUnit lists one by one
 
 local results = {} ---@type CheckResult[]
+local reported_count = 0
 local has_failed, is_undecided = false, false
 
 -- Why a true result might not be trusted. These last until the script ends.
-local incomplete ---@type string?
+local incomplete = {} ---@type string[]
 local missing = {} ---@type { name: string, text: string }[]
 local allowed = { loss = false, missing = false, names = {} }
 local stalled = 0
@@ -30,18 +35,49 @@ local warned = {}
 ---While set, warnings are dropped. Completion builds queries that nobody asked for.
 checks.is_deaf = false
 
+---What a failure for loss points to.
+checks.loss_remedy = 'proflua.allow("loss")'
+
+local probe ---@type { text: string? }? while set, a missing name goes here and is no doubt
+
+---The line of the user's script that is running. One in a bundled script would tell them nothing.
+---@return string?
+function checks.place()
+    local place = core.place()
+    return place and not place:find(" %(bundled%):%d+$") and place or nil
+end
+
 core.on_warning(function(kind, text, name)
+    if kind == "missing" and probe then
+        probe.text = text
+        return
+    end
     if checks.is_deaf or warned[text] then return end
     warned[text] = true
-    if kind == "incomplete" then incomplete = incomplete or text end
+    if kind == "incomplete" then incomplete[#incomplete + 1] = text end
     if kind == "missing" then
         missing[#missing + 1] = { name = name, text = text }
         if allowed.missing or allowed.names[name] then return end
-        local place = core.place()
+        local place = checks.place()
         text = place and place .. ": " .. text or text
     end
     util.complain("warning: " .. text)
 end)
+
+---Builds a filter on a name, without failing later checks if the capture lacks that name.
+---@param name string
+---@param build fun(): proflua.Table
+---@return proflua.Table rows
+---@return string? absence what to say, if the name is missing
+---@return boolean is_allowed whether the script lets it be missing
+function checks.filter_by_name(name, build)
+    local found = {}
+    probe = found
+    local is_built, rows = pcall(build)
+    probe = nil
+    if not is_built then error(rows, 0) end
+    return rows, found.text, allowed.missing or allowed.names[name] == true
+end
 
 ---Makes later checks depend on the capture being whole.
 ---@param capture proflua.Capture
@@ -85,22 +121,51 @@ function checks.doubt()
     for capture in pairs(watched) do
         core.verify(capture)
     end
-    return incomplete and incomplete .. '; see proflua.allow("loss")'
+    return incomplete[1] and ("%s; see %s"):format(incomplete[1], checks.loss_remedy)
+end
+
+---Why no check on this capture can pass, if so.
+---@param info proflua.Info
+---@return string?
+local function doubt_of(info)
+    if allowed.loss then return nil end
+    local prefix = info.file .. ": "
+    for _, text in ipairs(incomplete) do
+        if text:sub(1, #prefix) == prefix then return ("%s; see %s"):format(text, checks.loss_remedy) end
+    end
+    if info.lost == 0 and info.state ~= "cut" and info.state ~= "damaged" then return nil end
+    return ("%s lacks events; see %s"):format(info.file, checks.loss_remedy)
 end
 
 ---@param result CheckResult
----@return boolean
-local function record(result)
+---@param text string?
+function checks.explain(result, text)
+    if text then result.reason = result.reason and result.reason .. "; " .. text or text end
+end
+
+---@param result CheckResult
+---@param capture proflua.Capture? all that it depends on; else doubts about anything fail it
+---@return boolean passed
+function checks.record(result, capture)
     if type(result.name) ~= "string" then util.fail("a check's name comes first, and is a string") end
-    result.at = core.place()
-    local reason = checks.doubt()
-    if reason then
-        result.passed, result.reason = false, reason
+    result.at = checks.place() or result.at
+    local doubt, stalled_ns
+    if capture then
+        local info = capture.info
+        result.capture, doubt, stalled_ns = info.file, doubt_of(info), info.stalled
+    else
+        doubt, stalled_ns = checks.doubt(), stalled
     end
-    if not result.passed and stalled > 0 then
-        local stall = ("the profiler stalled the program for %s"):format(core.format(stalled, "ns"))
-        result.reason = result.reason and result.reason .. "; " .. stall or stall
+    if doubt then
+        -- The doubt comes first, since the rest may only follow from it.
+        local own = (not result.passed or result.undecided) and result.reason or nil
+        result.passed, result.doubted, result.reason = false, true, doubt
+        checks.explain(result, own ~= doubt and own or nil)
     end
+    if not result.passed and stalled_ns > 0 then
+        checks.explain(result, "the profiler stalled the program for " .. core.format(stalled_ns, "ns"))
+    end
+    selections.forget()
     results[#results + 1] = result
     has_failed = has_failed or not result.passed
     return result.passed
@@ -116,40 +181,87 @@ function checks.check(name, condition, detail)
     if condition ~= nil and type(condition) ~= "boolean" then
         util.fail("proflua.check needs true or false, not a %s: compare it with something", type(condition))
     end
-    local reason = condition == nil and NO_VALUE
-        or not condition and detail ~= nil and tostring(detail)
-        or nil
-    return record({ name = name, passed = condition == true, reason = reason })
+    local result = { name = name, passed = condition == true }
+    if condition == nil then
+        result.reason = NO_VALUE
+    elseif not condition then
+        result.reason = detail ~= nil and tostring(detail) or nil
+    elseif selections.was_empty() then
+        result.reason = "a value before it was taken over no rows"
+    end
+    return checks.record(result)
+end
+
+---@class Limit
+---@field number number
+---@field unit string?
+---@field bound "at most"|"at least"
+
+---Reads a number, or text such as "16.7ms" or ">= 60".
+---@param given any
+---@return Limit?
+---@return string? problem
+function checks.read_limit(given)
+    if given ~= given then return nil, "the limit is NaN" end
+    if type(given) == "number" then return { number = given, bound = "at most" } end
+    if type(given) ~= "string" then
+        return nil, 'the limit is a number or a quantity such as "16.7ms", not ' .. type(given)
+    end
+    local sign, quantity = given:match("^%s*([<>])=%s*(.*)$")
+    local number, unit_or_problem = core.quantity(quantity or given)
+    if not number then return nil, unit_or_problem end
+    return { number = number, unit = unit_or_problem, bound = sign == ">" and "at least" or "at most" }
+end
+
+---Sets a value against its limit, and records nothing.
+---@param name string
+---@param value number?
+---@param limit Limit
+---@return CheckResult
+function checks.judge(name, value, limit)
+    ---@type CheckResult
+    local result = {
+        name = name,
+        passed = false,
+        value = value,
+        limit = limit.number,
+        unit = limit.unit,
+        bound = limit.bound,
+    }
+    if value == nil or value ~= value then
+        result.reason = NO_VALUE
+    elseif limit.bound == "at most" and value > limit.number then
+        result.reason = "over by " .. core.format(value - limit.number, limit.unit)
+    elseif limit.bound == "at least" and value < limit.number then
+        result.reason = "under by " .. core.format(limit.number - value, limit.unit)
+    else
+        result.passed = true
+    end
+    return result
 end
 
 ---@param name string
 ---@param value number?
----@param limit number|string
+---@param given number|string
 ---@return boolean
-function checks.budget(name, value, limit)
-    local most, unit = limit, nil ---@type any, string?
-    if type(limit) == "string" then
-        most, unit = core.quantity(limit)
-    end
-    if type(most) ~= "number" then
-        util.fail(
-            "proflua.budget: %s",
-            unit or ('the limit is a number or a quantity such as "16.7ms", not ' .. type(limit))
-        )
-    end
-    if most ~= most then util.fail("proflua.budget: the limit is NaN") end
+function checks.budget(name, value, given)
+    local limit, problem = checks.read_limit(given)
+    if not limit then util.fail("proflua.budget: %s", problem) end
+    ---@cast limit Limit
     if value ~= nil and type(value) ~= "number" then
         util.fail("proflua.budget: the value is a number, as :value(...) gives, not a %s", type(value))
     end
-    ---@cast most number
-    local result =
-        { name = name, passed = value ~= nil and value <= most, value = value, limit = most, unit = unit }
-    if value == nil or value ~= value then
-        result.reason = NO_VALUE
-    elseif not result.passed then
-        result.reason = "over by " .. core.format(value - most, unit)
+    local result = checks.judge(name, value, limit)
+    -- A limit of 0 asks for an empty selection. Any other expects rows, but may be met by none.
+    local may_be_empty = result.passed and value == 0 and limit.number ~= 0
+    if may_be_empty then result.reason = "the value is 0, as it is when no rows are selected" end
+    -- Having no leaks is usual, but work that takes no time at all is not.
+    if checks.record(result) and may_be_empty and limit.unit == "ns" then
+        util.complain(
+            ("warning: %s%s: %s"):format(result.at and result.at .. ": " or "", name, result.reason)
+        )
     end
-    return record(result)
+    return result.passed
 end
 
 ---Records a comparison as one check, which fails if any of its parts did.
@@ -162,92 +274,28 @@ function checks.comparison(name, parts, reason)
         result.passed, result.undecided = result.passed and part.passed, result.undecided or part.undecided
     end
     is_undecided = is_undecided or result.undecided == true
-    record(result)
+    checks.record(result)
 end
 
 ---@return boolean
 function checks.is_undecided() return is_undecided end
 
----@return integer
-function checks.pending() return #results end
+---@return integer count of results that are not yet reported
+function checks.pending() return #results - reported_count end
 
 ---@return boolean
 function checks.has_failed() return has_failed end
 
----Writes the results so far as JUnit XML.
----@param path string
----@param suite string
-function checks.write_junit(path, suite)
-    local cases, failures = {}, 0
-    for index, result in ipairs(results) do
-        local body = ""
-        if not result.passed then
-            failures = failures + 1
-            local figures = result.limit
-                and ("%s against %s: "):format(
-                    output.describe(result.value, result.unit),
-                    output.describe(result.limit, result.unit)
-                )
-            body = ('<failure message="%s">%s</failure>'):format(
-                core.escape("xml", (figures or "") .. (result.reason or "failed")),
-                core.escape("xml", result.at or "")
-            )
-        end
-        cases[index] = ('  <testcase classname="%s" name="%s">%s</testcase>\n'):format(
-            core.escape("xml", suite),
-            core.escape("xml", result.name),
-            body
-        )
-    end
-    util.write_file(
-        path,
-        function(file)
-            file:write(
-                '<?xml version="1.0" encoding="UTF-8"?>\n',
-                ('<testsuite name="%s" tests="%d" failures="%d">\n'):format(
-                    core.escape("xml", suite),
-                    #results,
-                    failures
-                ),
-                table.concat(cases),
-                "</testsuite>\n"
-            )
-        end
-    )
-end
+---@return CheckResult[]
+function checks.results() return table.move(results, 1, #results, 1, {}) end
 
----Prints the results so far, and forgets them.
-function checks.report()
-    if #results == 0 then return end
-    local for_people = output.format == "text" or output.format == "markdown"
-    local rows, failed = {}, {}
-    for index, result in ipairs(results) do
-        if not result.passed then failed[#failed + 1] = result end
-        rows[index] = not for_people and result
-            or {
-                result = result.passed and "pass" or "FAIL",
-                check = result.name,
-                value = result.limit and output.describe(result.value, result.unit) or "",
-                limit = result.limit and output.describe(result.limit, result.unit) or "",
-                at = result.at,
-            }
-    end
-    local columns = for_people and { "result", "check", "value", "limit", "at" }
-        or { "name", "passed", "value", "limit", "unit", "reason", "at" }
-    output.table(core.table(rows, columns, {}), "Checks")
-    if output.format == "text" then output.note("") end
-    for _, result in ipairs(failed) do
-        if result.reason then output.note(("%s: %s"):format(result.name, result.reason)) end
-    end
-    output.note(
-        ("%d of %d check%s %s."):format(
-            #failed > 0 and #failed or #results,
-            #results,
-            #results == 1 and "" or "s",
-            #failed > 0 and "failed" or "passed"
-        )
-    )
-    results = {}
+---Prints the results since the last report, if there are any.
+---@param ending CheckResult? the error that stopped the script
+function checks.report(ending)
+    if checks.pending() == 0 then return end
+    local fresh = table.move(results, reported_count + 1, #results, 1, {})
+    fresh[#fresh + 1], reported_count = ending, #results
+    require("runtime.verdicts").print(fresh)
 end
 
 return checks

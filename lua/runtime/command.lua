@@ -3,6 +3,7 @@ local checks = require("runtime.checks")
 local core = require("runtime.core")
 local errors = require("runtime.errors")
 local inputs = require("runtime.inputs")
+local junit = require("runtime.junit")
 local options = require("runtime.options")
 local output = require("runtime.output")
 local scripts = require("runtime.scripts")
@@ -10,10 +11,12 @@ local util = require("runtime.util")
 
 local FINE, CHECK_FAILED, ERROR, INCONCLUSIVE = 0, 1, 2, 3
 
+local JUNIT = { placeholder = "FILE", help = "also write the checks as JUnit XML" }
+
 local COMMON = options.declare({
     format = { choices = output.FORMATS, help = "how to print results; else by -o's extension, or text" },
     output = { short = "o", placeholder = "FILE", help = "write the results there, whole or not at all" },
-    junit = { placeholder = "FILE", help = "also write the checks as JUnit XML" },
+    junit = JUNIT,
     jobs = { short = "j", type = "integer", help = "threads for each query; else one for each processor" },
     frames = { placeholder = "NAME", help = "take frames from this named set, or from this zone" },
     strict = { type = "boolean", help = "exit with 3 if a comparison is inconclusive" },
@@ -94,12 +97,28 @@ local function show_script_help(declared, summary, usage_words)
     )
 end
 
+---@param message string
+---@return CheckResult
+local function error_result(message)
+    return { name = "runs to its end", passed = false, error = true, reason = message }
+end
+
+---@param ending CheckResult? an error, to list after the checks
+local function write_junit(ending)
+    if not common.junit or common.help then return end
+    local results = checks.results()
+    results[#results + 1] = ending
+    junit.write(common.junit, script and script.name or "proflua", results, common.strict)
+end
+
 ---Ends a run whose script did not fail.
 ---@param code integer? what the script asked for
 ---@return integer
 local function finish(code)
-    if common.junit then checks.write_junit(common.junit, script and script.name or "proflua") end
-    checks.report()
+    local is_explained = code == nil or code == FINE or code == CHECK_FAILED and checks.has_failed()
+    local ending = not is_explained and error_result(("the script exited with %d"):format(code)) or nil
+    write_junit(ending)
+    checks.report(ending)
     output.finish()
     if redirection then core.commit_output(redirection) end
     core.flush()
@@ -131,6 +150,7 @@ local function declare_options(specification)
         show_script_help(declared, specification[1], specification[2])
         exit(FINE, true)
     end
+    if specification.allow_loss ~= nil then checks.loss_remedy = "--allow-loss" end
     local values, others = options.take(declared, rest)
     if specification.output ~= nil then
         -- The script writes the file itself, so standard output stays where it was.
@@ -168,6 +188,10 @@ end
 
 local function apply_common_options()
     if common.jobs and common.jobs < 1 then util.refuse("--jobs needs 1 or more, not %d", common.jobs) end
+    -- If this run is killed, an earlier one's file must not speak for it. A device keeps no such file.
+    if common.junit and not common.junit:find("^/dev/") and not common.junit:find("^/proc/") then
+        write_junit(error_result("proflua was stopped before it finished"))
+    end
     core.set_jobs(common.jobs or 0)
     inputs.frames = common.frames
     output.format = common.format
@@ -225,6 +249,8 @@ local function run(words)
     local first = find_first_word(words)
     local name = words[first] or ""
     if name == "record" and first == 1 then return require("runtime.record")({ table.unpack(words, 2) }) end
+    -- Ahead of the rest, so that an error in finding the script or in another option reaches the file.
+    common = options.take(options.declare({ junit = JUNIT }), words)
     script = name:find("%.lua$") and scripts.read(name) or scripts.bundled(name)
     if script then table.remove(words, first) end
     rawset(_G, "arg", { [0] = script and script.name or "proflua", table.unpack(words) })
@@ -277,12 +303,27 @@ local function run(words)
     return finish()
 end
 
+---Ends a run that failed, keeping the checks made so far. They go to standard output even under -o,
+---whose file is written whole or not at all.
+---@param message string
+local function abandon(message)
+    local ending = error_result(message)
+    if redirection then
+        pcall(output.finish)
+        core.discard_output(redirection)
+    end
+    -- The error may be that output can't be written, and is then reported once.
+    if checks.pending() > 0 and pcall(checks.report, ending) then pcall(output.finish) end
+    util.complain(message)
+    local is_written, problem = pcall(write_junit, ending)
+    if not is_written and problem ~= message then util.complain(tostring(problem)) end
+end
+
 ---@param words string[]
 ---@return integer
 return function(words)
     local succeeded, result = xpcall(run, errors.describe, words)
     if succeeded then return result end
-    if redirection then core.discard_output(redirection) end
-    util.complain(tostring(result))
+    abandon(tostring(result))
     return ERROR
 end

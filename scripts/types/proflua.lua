@@ -306,6 +306,7 @@ function proflua.table(rows, options) end
 function proflua.check(name, condition, detail) end
 
 ---A check that `value` is at most `limit`: a number, or a quantity such as "16.7ms" or "4MiB".
+---A limit that starts with >=, as in ">= 60", is a lower bound.
 ---@param name string
 ---@param value number?
 ---@param limit number|string

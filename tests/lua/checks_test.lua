@@ -1,6 +1,7 @@
 -- Checks and budgets: their verdicts, exit codes and reports, and the doubts that fail them.
 local t = require("harness")
 local fixture = require("fixture")
+local outside = require("outside")
 
 local game = fixture.write(fixture.GAME)
 
@@ -150,19 +151,107 @@ t.test("a failed check still writes -o", function()
     t.equal(gate("proflua.budget('n', 2, 1)", game, "-o", "verdict.csv").code, 1)
     t.equal(
         t.read(t.path("verdict.csv")),
-        "name,passed,value,limit,unit,reason,at\nn,false,2,1,,over by 1,gate.lua:1\n"
+        "name,passed,value,limit,unit,reason,at,bound,capture,result\nn,false,2,1,,over by 1,gate.lua:1,at most,,fail\n"
     )
 end)
+
+local function find(path) return outside.xpath("junit.xml", path) end
+
+local function junit_counts()
+    return find("concat(/*/@tests, ' ', /*/@failures, ' ', /*/@errors, ' ', /*/@skipped)")
+end
 
 t.test("--junit writes XML with a case for each check", function()
     local source = [[proflua.check('a<b>&"c"\27\0\255', true) proflua.budget('slow', 3e6, '2ms')]]
     t.equal(gate(source, game, "--junit", "junit.xml").code, 1)
-    local function find(path)
-        local result = t.run({ "xmllint", "--xpath", ("string(%s)"):format(path), "junit.xml" })
-        t.equal(result.code, 0, result.err)
-        return (result.out:gsub("\n$", ""))
-    end
     t.equal({ find("/testsuite/@tests"), find("/testsuite/@failures") }, { "2", "1" })
     t.contains(find("//testcase[not(failure)]/@name"), 'a<b>&"c"')
     t.equal(find("//testcase[@name='slow']/failure/@message"), "3.00 ms against 2.00 ms: over by 1.00 ms")
+end)
+
+t.test("JUnit has the place and the figures of a pass too, and no two cases of one name", function()
+    gate("\nproflua.budget('n', 1e6, '2ms')\nproflua.budget('n', 0 / 0, 1)", game, "--junit", "junit.xml")
+    t.equal(junit_counts(), "2 1 0 0")
+    t.equal(find("concat(//testcase[1]/@file, ' ', //testcase[1]/@line)"), "gate.lua 2")
+    t.equal(find("//testcase[1]//property[@name='limit']/@value"), "2000000")
+    t.equal(find("//testcase[1]/system-out"), "1.00 ms against 2.00 ms\nat gate.lua:2")
+    t.equal(find("//testcase[2]/@name"), "n #2")
+end)
+
+t.test("a limit that starts with >= is a lower bound", function()
+    t.contains(passes("proflua.budget('fps', 60, '>= 60')").out, "at least 60")
+    fails("under by 15", "proflua.budget('fps', 45, '>=60')")
+    fails("nil", "proflua.budget('fps', nil, '>=60')")
+    passes("proflua.budget('n', 5, '<= 5')")
+    t.equal(gate("proflua.budget('n', 5, '> 5')").code, 2)
+end)
+
+t.test("a pass that may come from an empty selection says so, unless it asks for one", function()
+    local none = "zones:where{name = 'Physics'}:where('frame > 99999'):value('sum(self)')"
+    local result = passes(("proflua.budget('x', %s, '1ms')"):format(none))
+    t.contains(result.out, "1 of 1 check passed, 1 with a note.")
+    t.contains(result.err, "warning: gate.lua:1: x: the value is 0")
+    t.contains(passes(("proflua.check('x', %s < 1e6)"):format(none)).out, "over no rows")
+    result = passes(
+        [[
+        proflua.check('no leaks', allocs:where('open'):count() == 0)
+        proflua.budget('leaked', allocs:where('open'):value('sum(size)'), 0)
+        proflua.check('all freed', allocs:value('sum(open)') == 0)]],
+        fixture.write("alloc 1 16 8; free 2 16")
+    )
+    t.contains(result.out, "3 of 3 checks passed.")
+    t.equal(result.err, "")
+end)
+
+t.test("Markdown starts with the verdict, and then the failures with their reasons", function()
+    local source = "proflua.budget('fine', 1, 2) proflua.budget('a|b', 3, 2)"
+    local text = gate(source, game, "--format", "markdown").out:gsub(" +", " ")
+    t.equal(text:match("^[^\n]*"), "### ❌ 1 of 2 checks failed")
+    t.contains(text, "| ❌ FAIL | a\\|b | 3 | 2 | over by 1 | gate.lua:1 |\n| ✅ pass | fine | 1 | 2 | |")
+end)
+
+t.test("an error keeps the results so far, and shows in every report", function()
+    local source = "proflua.print(1, 'One') proflua.budget('n', 1, 2) error('a <fault>')"
+    local result = gate(source, game, "--junit", "junit.xml", "--format", "json")
+    t.equal(result.code, 2)
+    local rows = outside.json(result.out).checks
+    t.equal({ #rows, rows[1].result, rows[2].result, rows[2].passed }, { 2, "pass", "error", false })
+    t.equal(junit_counts(), "2 0 1 0")
+    t.equal(find("//error/@message"), "gate.lua:1: a <fault>")
+
+    result = gate(source, game, "-o", "never.json")
+    t.equal(#outside.json(result.out).checks, 2)
+    t.equal(t.read(t.path("never.json")), nil)
+    t.contains(gate(source, game, "--format", "markdown").out, "❌ Stopped by an error")
+end)
+
+t.test("no way of failing leaves an earlier run's JUnit looking green", function()
+    t.write(t.path("killed.lua"), "os.execute('kill -KILL $PPID')")
+    for _, words in ipairs({
+        { "absent.lua" },
+        { "gate.lua", "--format", "nonsense" },
+        { "-e", "zones:count()", "absent.pcap" },
+        { "-e", "os.exit(7)" },
+        { "killed.lua" },
+    }) do
+        gate("proflua.check('a', true)", game, "--junit", "junit.xml")
+        t.equal(junit_counts(), "1 0 0 0")
+        t.cli("--junit", "junit.xml", table.unpack(words))
+        t.equal(junit_counts(), "1 0 1 0", words[1])
+    end
+end)
+
+t.test("a comparison is one line, and in JUnit a case for each part", function()
+    local source = [[zones:count() require("runtime.checks").comparison("versus", {
+        {name = "same", passed = true}, {name = "noisy", passed = true, undecided = true, reason = "few runs"},
+    }, "needs 9 runs")]]
+    local result = gate(source, game, "--junit", "junit.xml")
+    t.equal({ result.code, junit_counts() }, { 0, "2 0 0 1" })
+    t.contains(result.out, "versus: needs 9 runs\n1 of 1 check inconclusive.")
+    t.equal(find("//testcase[@name='noisy']/skipped/@message"), "few runs")
+    t.equal({ gate(source, game, "--junit", "junit.xml", "--strict").code, junit_counts() }, { 3, "2 1 0 0" })
+
+    local lossy = fixture.write(fixture.GAME .. "loss messages 4 0 1")
+    t.equal({ gate(source, lossy, "--junit", "junit.xml").code, junit_counts() }, { 1, "3 1 0 1" })
+    t.contains(find("//testcase[@name='versus']/failure/@message"), "lost")
 end)

@@ -25,7 +25,7 @@ local function run(code, ...)
     return result.out
 end
 
-for _, path in ipairs({ "docs/lua.md", "docs/pictures.md", "README.md" }) do
+for _, path in ipairs({ "docs/lua.md", "docs/budgets.md", "docs/pictures.md", "README.md" }) do
     for number, example in ipairs(examples(path)) do
         t.test(("example %d of %s runs"):format(number, path), function() run(example.code, files.game) end)
     end
@@ -48,8 +48,9 @@ local ANSWERS = {
     ["garbage"] = "number,gc,share|1,0,0|2,6ms,0.2|3,0,0|4,0,0",
     ["entities"] = "entities,runs,worst|0,2,3ms|500,1,14ms",
     ["logged"] = "start,severity,zone,text|27ms,warning,GC,full",
-    ["fail a build"] = "name,passed,value,limit,unit,reason,at|frame p99,true,30ms,33300000,ns,,example.lua:2"
-        .. ("|peak memory,true,%d,%d,bytes,,example.lua:3"):format(4096 + 2048 + 512, 512 << 20),
+    ["fail a build"] = "name,passed,value,limit,unit,reason,at,bound,capture,result"
+        .. "|frame p99,true,30ms,33300000,ns,,example.lua:2,at most,,pass"
+        .. ("|peak memory,true,%d,%d,bytes,,example.lua:3,at most,,pass"):format(4096 + 2048 + 512, 512 << 20),
     ["Who calls"] = "name,total,calls|Physics,11ms,2|Update,1ms,1||name,total,calls|Collide,11ms,2|,8ms,3",
     ["that moment"] = "thread,doing|main,Update > Physics > Collide|worker,Load",
     ["busy"] = ("thread,busy,share|main,51ms,0.85|worker,11ms,%.17g"):format(11 / 60),

@@ -162,6 +162,9 @@ t.test("titled parts and checks make one JSON document", function()
                 unit = "ns",
                 reason = "null",
                 at = "-e:3",
+                bound = "at most",
+                capture = "null",
+                result = "pass",
             },
         },
     })

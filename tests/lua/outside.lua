@@ -40,4 +40,11 @@ function outside.json(text) return parse("json", text) end
 -- Gives a list of records, each a list of strings.
 function outside.csv(text) return parse("csv", text) end
 
+-- The text that an XPath finds in an XML file of the scratch folder, according to xmllint.
+function outside.xpath(file, path)
+    local result = t.run({ "xmllint", "--xpath", ("string(%s)"):format(path), file })
+    assert(result.code == 0, result.err)
+    return (result.out:gsub("\n$", ""))
+end
+
 return outside
