@@ -1,14 +1,12 @@
 -- One screen on a capture: frames, zones, samples, GPU, tasks, memory and anomalies.
+local costs = require("lib.costs")
+
 local options = proflua.options({
     top = { default = 6, short = "n", help = "rows in each list of zones or functions" },
     event = { placeholder = "NAME", help = "the event whose samples count; else the one with the most" },
 })
 if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(options.top)) end
 local few = (options.top + 2) // 3
-
--- Clang's totals, and PyTorch's span for the whole session, repeat the time of other zones.
-local IS_SUMMARY = [[coalesce(depth == 0 and (startswith(name, 'Total ') and field(args, 'avg ms') ~= nil
-                              or startswith(name, 'PyTorch Profiler (') and channel == 'Trace'), false)]]
 
 ---A heading for a table of names, which can be thousands of characters long in C++ and CUDA.
 ---@param title string
@@ -49,8 +47,8 @@ end
 
 ---@param each proflua.Capture
 local function report_zones(each)
-    local summaries = each.info.source and each.zones:where(IS_SUMMARY):count() or 0
-    local rows = (summaries > 0 and each.zones:where("not " .. IS_SUMMARY) or each.zones)
+    local counted, summaries = costs.zones(each)
+    local rows = counted
         :group(
             "name",
             "calls = count(), self = sum(self), inclusive = sum(inclusive), mean = mean(duration), max = max(duration)"
@@ -75,46 +73,20 @@ local function report_zones(each)
     end
 end
 
----Cycles and cache misses don't add up, so this gives the samples of one event.
----@param each proflua.Capture
----@return proflua.Table? samples
----@return string of words that name the event
-local function choose_samples(each)
-    local events =
-        each.samples:group("event", "samples = count(), weight = sum(weight)"):sort("-samples, event")
-    local names, chosen = {}, nil
-    for row in events:rows() do
-        names[#names + 1] = row.event
-        if not chosen and row.event == (options.event or row.event) then chosen = row end
-    end
-    if not chosen then
-        if not options.event then return nil, "" end
-        local known = #names > 0 and "; it has " .. table.concat(names, ", ") or ""
-        return proflua.fail(("%s has no samples of the event '%s'%s"):format(each, options.event, known)), ""
-    end
-    -- A line of folded stacks has no event, and stands for any number of samples.
-    if #names > 0 then
-        events:print("Samples")
-    else
-        events:select("stacks = samples, weight"):print("Samples")
-    end
-    if events:count() > 1 and not options.event then
-        proflua.note(
-            ("What follows is of the event '%s' alone: --event picks another."):format(chosen.event or "")
-        )
-    end
-    local samples = each.samples:where("coalesce(event, '') == ?", chosen.event or "")
-    -- A clock's period is in nanoseconds. Without periods, each sample weighs 1.
-    if (chosen.event or ""):find("^%l+%-clock") and chosen.weight > chosen.samples then
-        samples = samples:with("weight = unit(weight, 'ns')")
-    end
-    return samples, chosen.event and (" (%s)"):format(chosen.event) or ""
-end
-
 ---@param each proflua.Capture
 local function report_samples(each)
-    local samples, of = choose_samples(each)
-    if not samples then return end
+    local samples, events = costs.samples(each, options.event)
+    local event_count = events.totals:count()
+    if event_count == 0 then return end
+    -- A line of folded stacks has no event, and stands for any number of samples.
+    local totals = #events.names > 0 and events.totals or events.totals:select("stacks = samples, weight")
+    totals:print("Samples")
+    if event_count > 1 and not options.event then
+        proflua.note(
+            ("What follows is of the event '%s' alone: --event picks another."):format(events.chosen or "")
+        )
+    end
+    local of = events.chosen and (" (%s)"):format(events.chosen) or ""
     local all, functions = samples:value("sum(weight)"), samples:totals()
     functions
         :where("self > 0")
