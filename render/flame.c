@@ -2,15 +2,15 @@
 #include "render/flame.h"
 
 #include "render/flame_layer.h"
-#include "render/flame_scene.h"
+#include "render/flame_legend.h"
 #include "render/lettering.h"
 #include "render/unicode.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     NARROWEST_WITH_GAP = 3,
+    NARROWEST_WITH_OUTLINE = 6,
     NARROWEST_WITH_LABEL = 20,
     CORNER_RADIUS = 2,
     VALUE_GAP = 8, /* a value follows its name: at the far edge it would read as the neighbour's */
@@ -50,14 +50,56 @@ static void trace_box(cairo_t *cairo, struct area area) {
 
 /* One path for each colour, since a vector file repeats the whole style with every fill. */
 static void draw_boxes(cairo_t *cairo, const struct flame_scene *scene) {
-    for (size_t color = 0; color < FLAME_COLOR_COUNT; color++) {
+    for (size_t color = 0; color < scene->color_count; color++) {
         for (size_t i = 0; i < scene->layout.count; i++) {
             const struct flame_box *box = &scene->layout.boxes[i];
             struct area area = area_of(scene, box);
-            if (area.width > 0 && flame_box_color(box) == color) trace_box(cairo, area);
+            if (area.width > 0 && flame_box_color(scene, box) == color) trace_box(cairo, area);
         }
-        picture_set_color(cairo, flame_colors[color]);
+        picture_set_color(cairo, scene->colors[color]);
         cairo_fill(cairo);
+    }
+}
+
+/* Strokes the current path as the outline of what is new or removed. */
+static void stroke_outline(cairo_t *cairo, enum flame_fate fate) {
+    picture_set_color(cairo, FLAME_OUTLINE_INK);
+    cairo_set_line_width(cairo, 1);
+    cairo_set_dash(cairo, &(double){FLAME_DASH}, fate == FLAME_REMOVED, 0);
+    cairo_stroke(cairo);
+}
+
+/* An outline lies on the outermost pixels. Thin boxes get none, as it would hide their colour. */
+static void draw_outlines(cairo_t *cairo, const struct flame_scene *scene, enum flame_fate fate) {
+    for (size_t i = 0; i < scene->layout.count; i++) {
+        const struct flame_box *box = &scene->layout.boxes[i];
+        struct area area = area_of(scene, box);
+        if (area.width >= NARROWEST_WITH_OUTLINE && flame_box_fate(scene, box) == fate)
+            cairo_rectangle(cairo, area.x + 0.5, area.y + 0.5, area.width - 1,
+                            FLAME_ROW_HEIGHT - 2);
+    }
+    stroke_outline(cairo, fate);
+}
+
+static void draw_legend(cairo_t *cairo, const struct flame_scene *scene) {
+    struct flame_legend_item items[FLAME_MOST_LEGEND_ITEMS];
+    size_t count = flame_legend(items, scene);
+    double top = scene->legend_baseline - FLAME_SWATCH_RISE;
+    for (const struct flame_legend_item *item = items; item < items + count; item++) {
+        struct label words = label_of(item->words);
+        if (words.length) {
+            double x = item->x - (item->ends_at_x ? lettering_width(cairo, words) : 0);
+            picture_set_color(cairo, PICTURE_QUIET_INK);
+            lettering_draw(cairo, words, x, scene->legend_baseline, scene->width - x);
+        } else if (item->fate == FLAME_KEPT) {
+            picture_set_color(cairo, item->color);
+            cairo_rectangle(cairo, item->x, top, FLAME_SWATCH_WIDTH, FLAME_SWATCH_HEIGHT);
+            cairo_fill(cairo);
+        } else {
+            cairo_rectangle(cairo, item->x + 0.5, top + 0.5, FLAME_SWATCH_WIDTH - 1,
+                            FLAME_SWATCH_HEIGHT - 1);
+            stroke_outline(cairo, item->fate);
+        }
     }
 }
 
@@ -65,17 +107,17 @@ static void draw_label(cairo_t *cairo, const struct flame_scene *scene,
                        const struct flame_box *box) {
     struct area area = area_of(scene, box);
     if (area.width < NARROWEST_WITH_LABEL) return;
-    char words[UNIT_TEXT_SIZE], digits[UNIT_TEXT_SIZE];
+    char words[UNIT_TEXT_SIZE], digits[FLAME_VALUE_SIZE];
     double x = area.x + FLAME_LABEL_INSET, baseline = area.y + FLAME_LABEL_BASELINE;
     double room = area.width - 2 * FLAME_LABEL_INSET;
     struct label name = flame_box_name(box, words);
     picture_set_color(cairo, PICTURE_INK);
     lettering_draw(cairo, name, x, baseline, room);
 
-    struct label value = {digits, unit_format(digits, box->total, scene->unit)};
+    struct label value = flame_box_value(scene, box, digits);
     double value_indent = lettering_width(cairo, name) + VALUE_GAP;
     if (value_indent + lettering_width(cairo, value) > room) return;
-    picture_set_color(cairo, FLAME_VALUE_INK);
+    picture_set_color(cairo, scene->value_ink);
     lettering_draw(cairo, value, x + value_indent, baseline, room);
 }
 
@@ -113,6 +155,11 @@ static void draw(cairo_t *cairo, const void *subject) {
         return;
     }
     draw_boxes(cairo, scene);
+    if (scene->changes.of_boxes) {
+        draw_outlines(cairo, scene, FLAME_NEW);
+        draw_outlines(cairo, scene, FLAME_REMOVED);
+        draw_legend(cairo, scene);
+    }
     for (size_t i = 0; i < scene->layout.count; i++)
         draw_label(cairo, scene, &scene->layout.boxes[i]);
 }
@@ -128,6 +175,6 @@ const char *flame_write(FILE *out, enum picture_format format, const struct flam
     if (error) return error;
     struct picture picture = {format, scene.width, scene.height, draw, write_layer, &scene};
     error = picture_write(out, &picture);
-    free(scene.layout.boxes);
+    flame_scene_free(&scene);
     return error;
 }

@@ -21,6 +21,7 @@ struct flame_options {
     struct label title, subtitle; /* either may be empty */
     const char *unit;             /* of `self`: see units.h */
     int width;                    /* in pixels; 0 for the default, 1200 */
+    const double *base; /* for a differential graph, each node's `self` before; else NULL */
 };
 
 /* Writes the picture and flushes `out`. The same tree gives the same bytes.

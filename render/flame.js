@@ -4,12 +4,15 @@
 (() => {
   "use strict";
   const SVG = "http://www.w3.org/2000/svg", HTML = "http://www.w3.org/1999/xhtml";
-  const MATCH_COLOR = "#8fb8f6", ELLIPSIS = "\u2026", FIELD_WIDTH = 200, BUTTON_WIDTH = 92;
-  const NARROWEST_WITH_GAP = 3, NARROWEST_WITH_LABEL = 20, CORNER_RADIUS = 2, GAP = 8;
+  const ELLIPSIS = "\u2026", FIELD_WIDTH = 200, BUTTON_WIDTH = 92;
+  const NARROWEST_WITH_GAP = 3, NARROWEST_WITH_OUTLINE = 6, NARROWEST_WITH_LABEL = 20;
+  const CORNER_RADIUS = 2, GAP = 8;
 
   const byId = (id) => document.getElementById(id);
   const number = (element, name) => Number(element.getAttribute(name));
   const page = document.documentElement, layer = byId("layer"), header = byId("header");
+  // Only a differential graph has a legend, and there blue already means a fall.
+  const legend = byId("legend"), matchColor = legend ? "#ffd84d" : "#8fb8f6";
 
   function set(element, attributes) {
     for (const name in attributes) element.setAttribute(name, attributes[name]);
@@ -98,6 +101,11 @@
                border: 1px solid #d0d7de; border-radius: 6px; white-space: nowrap; }
     #search { width: ${FIELD_WIDTH}px; min-width: 0; }
     #reset { background: #f6f8fa; cursor: pointer; }`;
+  if (legend) {
+    add(page, "style", {}).textContent = `
+      .new, .removed { stroke: ${legend.getAttribute("data-outline")}; shape-rendering: crispEdges; }
+      .removed { stroke-dasharray: ${number(legend, "data-dash")}; }`;
+  }
 
   function drawHeader() {
     const room = width - 2 * margin;
@@ -164,7 +172,8 @@
       set(box.rect, {
         display: "inline", x: box.x, y, width: box.width,
         rx: box.width >= NARROWEST_WITH_LABEL ? CORNER_RADIUS : 0,
-        fill: box.matches ? MATCH_COLOR : box.color, "fill-opacity": faded ? 0.4 : 1,
+        fill: box.matches ? matchColor : box.color, "fill-opacity": faded ? 0.4 : 1,
+        "stroke-opacity": box.width < NARROWEST_WITH_OUTLINE && legend ? 0 : faded ? 0.4 : 1,
       });
       if (box.width >= NARROWEST_WITH_LABEL) drawLabel(box, y + baseline, faded);
     }

@@ -2,11 +2,13 @@
  *
  * The rectangles are also the script's only data, so no text from a capture is ever part of code.
  * Their order and heights give the tree. A tooltip's lines are the name, then the total with the
- * share in brackets, then the self value. */
+ * share in brackets, then the self value. In a differential graph each of the two is a change,
+ * with both sides in brackets. */
 #include "render/flame_layer.h"
 
 #include "render/decimal.h"
 #include "render/escape.h"
+#include "render/flame_legend.h"
 #include "render/lettering.h"
 #include "render/unicode.h"
 
@@ -41,24 +43,54 @@ static void put_pixels(FILE *out, const char *attribute, double pixels) {
     fprintf(out, " %s=\"%s\"", attribute, digits);
 }
 
+static void put_sides(FILE *out, double base, double head, const char *unit) {
+    fputs(" (", out);
+    put_amount(out, base, unit);
+    fputs(" → ", out);
+    put_amount(out, head, unit);
+    if (base > 0 && head > 0) {
+        fputs(", ", out);
+        put_amount(out, (head - base) / base, "+ratio");
+    }
+    fputc(')', out);
+}
+
+static void put_figures(FILE *out, const struct flame_scene *scene, const struct flame_box *box) {
+    char text[FLAME_VALUE_SIZE];
+    const struct flame_change *change = flame_box_change(scene, box);
+    escape_xml(out, flame_box_value(scene, box, text));
+    if (change) {
+        put_sides(out, change->base_total, change->head_total, scene->unit);
+    } else {
+        fputs(" (", out);
+        put_amount(out, box->total / scene->layout.total, "ratio");
+        fputc(')', out);
+    }
+    if (box->kind != FLAME_BOX_NODE) return;
+    fputs("\nself ", out);
+    if (change) {
+        escape_xml(out,
+                   flame_change_text(text, change->head_self - change->base_self, scene->unit));
+        put_sides(out, change->base_self, change->head_self, scene->unit);
+    } else {
+        put_amount(out, box->self, scene->unit);
+    }
+}
+
 static void put_box(FILE *out, const struct flame_scene *scene, const struct flame_box *box) {
     char words[UNIT_TEXT_SIZE];
     fputs("<rect", out);
     put_pixels(out, "x", FLAME_MARGIN + flame_scene_pixels(scene, box->start));
     put_pixels(out, "width", flame_scene_pixels(scene, box->total));
-    fprintf(out, " y=\"%d\" height=\"%d\" fill=\"#%06x\"%s><title>", flame_scene_y(scene, box),
-            FLAME_ROW_HEIGHT - 1, flame_colors[flame_box_color(box)],
-            box->kind == FLAME_BOX_NODE ? "" : " class=\"summary\"");
+    fprintf(out, " y=\"%d\" height=\"%d\" fill=\"#%06x\"", flame_scene_y(scene, box),
+            FLAME_ROW_HEIGHT - 1, scene->colors[flame_box_color(scene, box)]);
+    const char *class =
+        box->kind == FLAME_BOX_NODE ? flame_fate_name(flame_box_fate(scene, box)) : "summary";
+    if (*class) fprintf(out, " class=\"%s\"", class);
+    fputs("><title>", out);
     put_text(out, flame_box_name(box, words));
     fputc('\n', out);
-    put_amount(out, box->total, scene->unit);
-    fputs(" (", out);
-    put_amount(out, box->total / scene->layout.total, "ratio");
-    fputc(')', out);
-    if (box->kind == FLAME_BOX_NODE) {
-        fputs("\nself ", out);
-        put_amount(out, box->self, scene->unit);
-    }
+    put_figures(out, scene, box);
     fputs("</title></rect>\n", out);
 }
 
@@ -70,6 +102,27 @@ static void put_header_line(FILE *out, const char *id, struct label text, int ba
     fputs("</text>\n", out);
 }
 
+static void put_legend(FILE *out, const struct flame_scene *scene) {
+    struct flame_legend_item items[FLAME_MOST_LEGEND_ITEMS];
+    size_t count = flame_legend(items, scene);
+    fprintf(out, "<g id=\"legend\" fill=\"#%06x\" data-outline=\"#%06x\" data-dash=\"%d\">\n",
+            PICTURE_QUIET_INK, FLAME_OUTLINE_INK, FLAME_DASH);
+    for (const struct flame_legend_item *item = items; item < items + count; item++) {
+        if (*item->words) {
+            fprintf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"%s\">", item->x,
+                    scene->legend_baseline, item->ends_at_x ? "end" : "start");
+            put_text(out, label_of(item->words));
+            fputs("</text>\n", out);
+        } else {
+            fprintf(out, "<path d=\"M%d %dh%dv%dh-%dz\" fill=\"#%06x\" class=\"%s\"/>\n", item->x,
+                    scene->legend_baseline - FLAME_SWATCH_RISE, FLAME_SWATCH_WIDTH,
+                    FLAME_SWATCH_HEIGHT, FLAME_SWATCH_WIDTH, item->color,
+                    flame_fate_name(item->fate));
+        }
+    }
+    fputs("</g>\n", out);
+}
+
 void flame_layer_write(FILE *out, const struct flame_scene *scene) {
     if (scene->layout.count == 0) return;
     fprintf(out,
@@ -77,11 +130,12 @@ void flame_layer_write(FILE *out, const struct flame_scene *scene) {
             " data-heading-size=\"%d\" data-top=\"%d\" data-inset=\"%d\" data-baseline=\"%d\""
             " data-value-ink=\"#%06x\" data-partial=\"%s\">\n<g id=\"boxes\" fill-opacity=\"0\">\n",
             LETTERING_BODY_SIZE, LETTERING_HEADING_SIZE, scene->top, FLAME_LABEL_INSET,
-            FLAME_LABEL_BASELINE, FLAME_VALUE_INK, scene->layout.is_partial ? "true" : "false");
+            FLAME_LABEL_BASELINE, scene->value_ink, scene->layout.is_partial ? "true" : "false");
     for (size_t i = 0; i < scene->layout.count; i++) put_box(out, scene, &scene->layout.boxes[i]);
     fputs("</g>\n<g id=\"header\" display=\"none\">\n", out);
     put_header_line(out, "title", scene->title, FLAME_TITLE_BASELINE, PICTURE_INK);
     put_header_line(out, "subtitle", scene->subtitle, FLAME_SUBTITLE_BASELINE, PICTURE_QUIET_INK);
     put_header_line(out, "note", label_of(scene->note), FLAME_NOTE_BASELINE, FLAME_NOTE_INK);
+    if (scene->changes.of_boxes) put_legend(out, scene);
     fprintf(out, "</g>\n</g>\n<script><![CDATA[\n%s]]></script>\n", flame_script);
 }

@@ -114,7 +114,7 @@ static void place_boxes(struct flame_layout *layout, const struct tree *tree, do
     struct visit path[FLAME_MOST_LEVELS + 1];
     path[0] = (struct visit){.node = tree->count};
     layout->boxes[layout->count++] =
-        (struct flame_box){.kind = FLAME_BOX_ALL, .total = layout->total};
+        (struct flame_box){.kind = FLAME_BOX_ALL, .node = tree->count, .total = layout->total};
     for (int level = 0; level >= 0;) {
         struct visit *visit = &path[level];
         const struct branch *branch = &tree->branches[visit->node];
@@ -135,6 +135,7 @@ static void place_boxes(struct flame_layout *layout, const struct tree *tree, do
             layout->boxes[layout->count++] = (struct flame_box){.kind = FLAME_BOX_NODE,
                                                                 .level = level,
                                                                 .name = tree->nodes[child].name,
+                                                                .node = child,
                                                                 .start = visit->next_start,
                                                                 .total = total,
                                                                 .self = self_of(tree, child)};

@@ -21,6 +21,7 @@ struct flame_box {
     enum flame_box_kind kind;
     int level;         /* 0 is the root bar */
     struct label name; /* a node's, borrowed from it */
+    size_t node;       /* its index; for the root bar, the count of nodes */
     size_t merged;     /* how many siblings a merged box stands for */
     double start, total, self;
 };

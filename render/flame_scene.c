@@ -3,11 +3,19 @@
 
 #include "render/unicode.h"
 
-enum { DEFAULT_WIDTH = 1200, SMALLEST_WIDTH = 100, HEADER_GAP = 17, EMPTY_ROWS = 3 };
+#include <stdlib.h>
+
+enum {
+    DEFAULT_WIDTH = 1200,
+    SMALLEST_WIDTH = 100,
+    HEADER_GAP = 17,
+    LEGEND_HEIGHT = 22,
+    EMPTY_ROWS = 3
+};
 enum { COLOR_OF_ALL, COLOR_OF_MERGED, FIRST_NAME_COLOR };
 
 /* Two greys, then rose through orange to straw. All are light enough for the same dark ink. */
-const uint32_t flame_colors[FLAME_COLOR_COUNT] = {
+static const uint32_t name_colors[FLAME_COLOR_COUNT] = {
     0xdfe3e8, 0xe6e0da, 0xf9a494, 0xfbb9a9, 0xfaab85, 0xfcc3a2, 0xfbb274,
     0xfdcb96, 0xfbbf6b, 0xfdd795, 0xfbd070, 0xfce4a0, 0xf8b4b0, 0xfdd3b8,
 };
@@ -19,10 +27,16 @@ const char *flame_scene_make(struct flame_scene *scene, const struct flame_node 
         .subtitle = options->subtitle,
         .unit = options->unit,
         .width = options->width ? options->width : DEFAULT_WIDTH,
+        .value_ink = options->base ? FLAME_CHANGE_INK : FLAME_VALUE_INK,
+        .colors = options->base ? flame_change_colors : name_colors,
+        .color_count = options->base ? FLAME_CHANGE_COLOR_COUNT : FLAME_COLOR_COUNT,
     };
     if (scene->width < SMALLEST_WIDTH) return "a flame graph must be at least 100 pixels wide";
     struct flame_layout *layout = &scene->layout;
-    const char *error = flame_lay_out(layout, nodes, count, scene->width - 2 * FLAME_MARGIN);
+    double room = scene->width - 2 * FLAME_MARGIN;
+    const char *error = options->base ? flame_lay_out_changes(layout, &scene->changes, nodes,
+                                                              options->base, count, room)
+                                      : flame_lay_out(layout, nodes, count, room);
     if (error) return error;
 
     scene->top = FLAME_SUBTITLE_BASELINE + HEADER_GAP;
@@ -34,9 +48,18 @@ const char *flame_scene_make(struct flame_scene *scene, const struct flame_node 
                  FLAME_MOST_LEVELS, levels);
         scene->top = FLAME_NOTE_BASELINE + HEADER_GAP;
     }
+    if (scene->changes.of_boxes) {
+        scene->top += LEGEND_HEIGHT;
+        scene->legend_baseline = scene->top - HEADER_GAP;
+    }
     int rows = layout->count ? layout->rows : EMPTY_ROWS;
     scene->height = scene->top + rows * FLAME_ROW_HEIGHT + FLAME_MARGIN;
     return NULL;
+}
+
+void flame_scene_free(struct flame_scene *scene) {
+    free(scene->layout.boxes);
+    free(scene->changes.of_boxes);
 }
 
 double flame_scene_pixels(const struct flame_scene *scene, double amount) {
@@ -47,7 +70,30 @@ int flame_scene_y(const struct flame_scene *scene, const struct flame_box *box) 
     return scene->top + (scene->layout.rows - 1 - box->level) * FLAME_ROW_HEIGHT;
 }
 
-size_t flame_box_color(const struct flame_box *box) {
+const struct flame_change *flame_box_change(const struct flame_scene *scene,
+                                            const struct flame_box *box) {
+    return scene->changes.of_boxes ? &scene->changes.of_boxes[box - scene->layout.boxes] : NULL;
+}
+
+enum flame_fate flame_box_fate(const struct flame_scene *scene, const struct flame_box *box) {
+    const struct flame_change *change = flame_box_change(scene, box);
+    return change && box->kind == FLAME_BOX_NODE ? flame_change_fate(change) : FLAME_KEPT;
+}
+
+struct label flame_box_value(const struct flame_scene *scene, const struct flame_box *box,
+                             char text[FLAME_VALUE_SIZE]) {
+    const struct flame_change *change = flame_box_change(scene, box);
+    if (!change) return (struct label){text, unit_format(text, box->total, scene->unit)};
+    char amount[UNIT_TEXT_SIZE];
+    const char *fate = flame_fate_name(flame_box_fate(scene, box));
+    flame_change_text(amount, change->head_total - change->base_total, scene->unit);
+    snprintf(text, FLAME_VALUE_SIZE, "%s%s%s", fate, *fate ? ", " : "", amount);
+    return label_of(text);
+}
+
+size_t flame_box_color(const struct flame_scene *scene, const struct flame_box *box) {
+    const struct flame_change *change = flame_box_change(scene, box);
+    if (change) return flame_change_color(change, scene->changes.scale);
     if (box->kind == FLAME_BOX_ALL) return COLOR_OF_ALL;
     if (box->kind == FLAME_BOX_MERGED) return COLOR_OF_MERGED;
     uint64_t hash = 0;

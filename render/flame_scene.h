@@ -3,8 +3,7 @@
 #ifndef RENDER_FLAME_SCENE_H
 #define RENDER_FLAME_SCENE_H
 
-#include "render/flame_layout.h"
-#include "render/units.h"
+#include "render/flame_change.h"
 
 enum {
     FLAME_MARGIN = 16,
@@ -16,21 +15,31 @@ enum {
     FLAME_NOTE_BASELINE = 67,
     FLAME_NOTE_INK = 0x9a4a00,
     FLAME_VALUE_INK = 0x5c463c,
+    FLAME_CHANGE_INK = 0x3a4048,
+    FLAME_OUTLINE_INK = 0x3a4048,
+    FLAME_DASH = 3, /* of a removed box's outline */
+    FLAME_VALUE_SIZE = UNIT_TEXT_SIZE + 16,
     FLAME_COLOR_COUNT = 14
 };
 
 struct flame_scene {
     struct flame_layout layout;
+    struct flame_changes changes; /* `of_boxes` is NULL in a plain graph */
     struct label title, subtitle;
     const char *unit;
     char note[3 * UNIT_TEXT_SIZE]; /* says what was cut; usually empty */
     int width, height;
+    int legend_baseline;
+    uint32_t value_ink;
+    const uint32_t *colors;
+    size_t color_count;
     int top; /* of the highest row */
 };
 
-/* Returns NULL, and then the caller frees `scene->layout.boxes`, or a static message. */
+/* Returns NULL, and then the caller calls flame_scene_free, or a static message. */
 const char *flame_scene_make(struct flame_scene *scene, const struct flame_node *nodes,
                              size_t count, const struct flame_options *options);
+void flame_scene_free(struct flame_scene *scene);
 
 /* The width in pixels of an amount of the graph's unit. */
 double flame_scene_pixels(const struct flame_scene *scene, double amount);
@@ -38,10 +47,18 @@ double flame_scene_pixels(const struct flame_scene *scene, double amount);
 /* The top of a box. Boxes too thin to see may lie above the highest row. */
 int flame_scene_y(const struct flame_scene *scene, const struct flame_box *box);
 
-extern const uint32_t flame_colors[FLAME_COLOR_COUNT];
+/* An index into the scene's colours. It follows from a node's name alone, or from its change. */
+size_t flame_box_color(const struct flame_scene *scene, const struct flame_box *box);
 
-/* An index into flame_colors, which for a node follows from its name alone. */
-size_t flame_box_color(const struct flame_box *box);
+/* NULL in a plain graph. */
+const struct flame_change *flame_box_change(const struct flame_scene *scene,
+                                            const struct flame_box *box);
+
+enum flame_fate flame_box_fate(const struct flame_scene *scene, const struct flame_box *box);
+
+/* What follows a box's name: its total, or the change in that. It is held in `text`. */
+struct label flame_box_value(const struct flame_scene *scene, const struct flame_box *box,
+                             char text[FLAME_VALUE_SIZE]);
 
 /* A node's name, or words for the other kinds, which may be held in `words`. */
 struct label flame_box_name(const struct flame_box *box, char words[UNIT_TEXT_SIZE]);

@@ -199,6 +199,7 @@ function Table:save(path) end
 ---@field width? integer in pixels
 ---@field weight? string an expression; else `self`, `weight` or `size`, or 1 for each row
 ---@field by? string a column, such as "thread", with a tower for each of its values
+---@field base? proflua.Table the rows before, which makes the graph differential
 
 ---A row for each name in the paths or stacks, with its `self` and `total`. Recursion counts once.
 ---@return proflua.Table

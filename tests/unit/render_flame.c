@@ -18,7 +18,7 @@ const char *__lsan_default_suppressions(void) {
 
 static struct output draw(enum picture_format format, const struct flame_node *nodes, size_t count,
                           int width) {
-    struct flame_options options = {LABEL("<title>\x1b"), LABEL("&\xff"), "ns", width};
+    struct flame_options options = {LABEL("<title>\x1b"), LABEL("&\xff"), "ns", width, NULL};
     struct output output;
     ck_assert_pstr_eq(flame_write(output_open(&output), format, nodes, count, &options), NULL);
     output_close(&output);
