@@ -107,7 +107,7 @@ static void draw_label(cairo_t *cairo, const struct flame_scene *scene,
                        const struct flame_box *box) {
     struct area area = area_of(scene, box);
     if (area.width < NARROWEST_WITH_LABEL) return;
-    char words[UNIT_TEXT_SIZE], digits[FLAME_VALUE_SIZE];
+    char words[UNIT_TEXT_SIZE], digits[UNIT_TEXT_SIZE];
     double x = area.x + FLAME_LABEL_INSET, baseline = area.y + FLAME_LABEL_BASELINE;
     double room = area.width - 2 * FLAME_LABEL_INSET;
     struct label name = flame_box_name(box, words);

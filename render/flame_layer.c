@@ -43,7 +43,7 @@ static void put_pixels(FILE *out, const char *attribute, double pixels) {
     fprintf(out, " %s=\"%s\"", attribute, digits);
 }
 
-static void put_sides(FILE *out, double base, double head, const char *unit) {
+static void put_sides(FILE *out, double base, double head, const char *unit, enum flame_fate fate) {
     fputs(" (", out);
     put_amount(out, base, unit);
     fputs(" → ", out);
@@ -51,16 +51,19 @@ static void put_sides(FILE *out, double base, double head, const char *unit) {
     if (base > 0 && head > 0) {
         fputs(", ", out);
         put_amount(out, (head - base) / base, "+ratio");
+    } else if (fate != FLAME_KEPT) {
+        fprintf(out, ", %s", flame_fate_name(fate));
     }
     fputc(')', out);
 }
 
 static void put_figures(FILE *out, const struct flame_scene *scene, const struct flame_box *box) {
-    char text[FLAME_VALUE_SIZE];
+    char text[UNIT_TEXT_SIZE];
     const struct flame_change *change = flame_box_change(scene, box);
     escape_xml(out, flame_box_value(scene, box, text));
     if (change) {
-        put_sides(out, change->base_total, change->head_total, scene->unit);
+        put_sides(out, change->base_total, change->head_total, scene->unit,
+                  flame_box_fate(scene, box));
     } else {
         fputs(" (", out);
         put_amount(out, box->total / scene->layout.total, "ratio");
@@ -71,7 +74,7 @@ static void put_figures(FILE *out, const struct flame_scene *scene, const struct
     if (change) {
         escape_xml(out,
                    flame_change_text(text, change->head_self - change->base_self, scene->unit));
-        put_sides(out, change->base_self, change->head_self, scene->unit);
+        put_sides(out, change->base_self, change->head_self, scene->unit, FLAME_KEPT);
     } else {
         put_amount(out, box->self, scene->unit);
     }

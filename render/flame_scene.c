@@ -81,14 +81,10 @@ enum flame_fate flame_box_fate(const struct flame_scene *scene, const struct fla
 }
 
 struct label flame_box_value(const struct flame_scene *scene, const struct flame_box *box,
-                             char text[FLAME_VALUE_SIZE]) {
+                             char text[UNIT_TEXT_SIZE]) {
     const struct flame_change *change = flame_box_change(scene, box);
     if (!change) return (struct label){text, unit_format(text, box->total, scene->unit)};
-    char amount[UNIT_TEXT_SIZE];
-    const char *fate = flame_fate_name(flame_box_fate(scene, box));
-    flame_change_text(amount, change->head_total - change->base_total, scene->unit);
-    snprintf(text, FLAME_VALUE_SIZE, "%s%s%s", fate, *fate ? ", " : "", amount);
-    return label_of(text);
+    return flame_change_text(text, change->head_total - change->base_total, scene->unit);
 }
 
 size_t flame_box_color(const struct flame_scene *scene, const struct flame_box *box) {

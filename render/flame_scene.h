@@ -18,7 +18,6 @@ enum {
     FLAME_CHANGE_INK = 0x3a4048,
     FLAME_OUTLINE_INK = 0x3a4048,
     FLAME_DASH = 3, /* of a removed box's outline */
-    FLAME_VALUE_SIZE = UNIT_TEXT_SIZE + 16,
     FLAME_COLOR_COUNT = 14
 };
 
@@ -58,7 +57,7 @@ enum flame_fate flame_box_fate(const struct flame_scene *scene, const struct fla
 
 /* What follows a box's name: its total, or the change in that. It is held in `text`. */
 struct label flame_box_value(const struct flame_scene *scene, const struct flame_box *box,
-                             char text[FLAME_VALUE_SIZE]);
+                             char text[UNIT_TEXT_SIZE]);
 
 /* A node's name, or words for the other kinds, which may be held in `words`. */
 struct label flame_box_name(const struct flame_box *box, char words[UNIT_TEXT_SIZE]);

@@ -171,8 +171,8 @@ t.test("the flame graph keeps room for what was removed, and colours own changes
             figures,
         }
     end
-    t.equal(boxes.old, { 40, "blue", "removed", "removed, -4 (4 → 0)\nself -4 (4 → 0)" })
-    t.equal(boxes.fresh, { 20, "red", "new", "new, +2 (0 → 2)\nself +2 (0 → 2)" })
+    t.equal(boxes.old, { 40, "blue", "removed", "-4 (4 → 0, removed)\nself -4 (4 → 0)" })
+    t.equal(boxes.fresh, { 20, "red", "new", "+2 (0 → 2, new)\nself +2 (0 → 2)" })
     t.equal(boxes.tick, { 250, "grey", "", "+15 (10 → 25, +150.0%)\nself 0 (0 → 0)" })
     t.equal({ boxes.ai[1], boxes.ai[2] }, { 150, "red" })
     for name, magic in pairs({ ["diff.png"] = "PNG", ["diff.pdf"] = "%PDF" }) do
@@ -199,4 +199,14 @@ t.test("mistakes are explained", function()
     t.fails(function() proflua.diff(usual.zones, usual.allocs) end, "in 'ns' and the head's in 'bytes'")
     t.fails(function() usual.zones:flame(t.path("x.svg"), { base = usual.allocs }) end, "in 'bytes'")
     t.fails(function() usual.zones:flame(t.path("x.svg"), { base = usual }) end, "a table of rows")
+end)
+
+t.test("the examples of docs/explaining.md run", function()
+    local game_file, count = fixture.write(fixture.GAME), 0
+    for code in t.read("docs/explaining.md"):gmatch("```lua\n(.-)```") do
+        local result = t.cli(t.write(t.path("example.lua"), code), game_file, game_file)
+        t.equal({ result.code, result.err }, { 0, "" }, code)
+        count = count + 1
+    end
+    t.equal(count, 2)
 end)

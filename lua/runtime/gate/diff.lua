@@ -38,7 +38,7 @@ local OF_ALLOCATIONS = { calls = "allocations", slower = "larger", faster = "sma
 local function check_options(given)
     local options = util.settings(given, util.names(OPTIONS), "proflua.diff")
     for _, name in ipairs(util.names(options)) do
-        local value, wanted = options[name], OPTIONS[name]
+        local value, wanted = options[name], OPTIONS[name] ---@type any, any
         if wanted == "string" then
             util.expect(value, "string", "proflua.diff's " .. name)
         elseif wanted == "count" then

@@ -113,7 +113,7 @@ return function(base, head, options)
     local sides =
         { take_side(base, "base", options.base_frames), take_side(head, "head", options.head_frames) }
     local subject, per = choose_rows(sides, options), choose_scale(sides, options.per)
-    local basis, units, weights = { per = per }, {}, {} ---@type any, string[], string[]
+    local basis, units, weights = {}, {}, {} ---@type any, string[], string[]
     for _, side in ipairs(sides) do
         local words
         side.rows, words = costs.narrow(side.rows, options --[[@as table]])
@@ -132,6 +132,7 @@ return function(base, head, options)
             units[2]
         )
     end
+    basis.per = per
     basis.unit = units[1] ~= "number" and units[1] or nil
     -- A sample is no call, and a share says nothing of how long one takes.
     if per ~= "share" and weights[1] == weights[#weights] then
