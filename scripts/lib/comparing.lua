@@ -84,7 +84,9 @@ local function print_for_people(verdicts, causes, shows_all)
         "verdict, metric, base, head, unit, per"
     )
     list(
-        verdicts:where({ verdict = "inconclusive" }),
+        verdicts
+            :where({ verdict = "inconclusive" })
+            :with("runs = runs .. ifelse(detail == nil, '', ' in ab')"),
         "Inconclusive",
         most,
         figures .. ", `runs needed` = runs"

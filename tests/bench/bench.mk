@@ -1,4 +1,5 @@
 # make bench [GAME=path/to/game.c] [ROUNDS=5]
+# make bench-gate [GAME=path/to/game.c] [COMPARISONS=100] [DESIGN=compare|ab] [LOAD=quiet|busy]
 
 GAME ?= $(wildcard ../shared/workloads/game.c)
 ROUNDS ?= 5
@@ -16,3 +17,11 @@ $(BUILD)/bench/game: $(GAME) $(STATIC) $(HEADER)
 .PHONY: bench
 bench: all $(BENCH_PROGRAMS) $(if $(GAME),$(BUILD)/bench/game)
 	@$(TOOL) tests/bench/bench.lua --build $(BUILD) --rounds $(ROUNDS) $(if $(GAME),--game $(BUILD)/bench/game)
+
+COMPARISONS ?= 100
+
+.PHONY: bench-gate
+bench-gate: all $(if $(GAME),$(BUILD)/bench/game)
+	@test -n '$(GAME)' || { echo "Name the game's source: make bench-gate GAME=path/to/game.c" >&2; exit 1; }
+	@$(TOOL) tests/bench/gate.lua --build $(BUILD) --comparisons $(COMPARISONS) \
+	    $(addprefix --design ,$(DESIGN)) $(addprefix --load ,$(LOAD))

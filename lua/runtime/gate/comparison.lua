@@ -109,17 +109,23 @@ local function describe(result)
         metric.per and " a " .. metric.per or ""
     )
     if result.change then text = ("%s (%s)"):format(text, core.format(result.change, "+ratio")) end
-    return result.runs and ("%s; about %d runs a side would settle it"):format(text, result.runs) or text
+    if not result.runs then return text end
+    return ("%s; about %d runs a side would settle it%s"):format(
+        text,
+        result.runs,
+        result.detail and " " .. result.detail or ""
+    )
 end
 
 ---@param results Verdict[]
 ---@param causes proflua.Table
 ---@return string?
 local function summarise(results, causes)
-    local counts, parts, needed = {}, {}, {}
+    local counts, parts, needed, condition = {}, {}, {}, ""
     for _, result in ipairs(results) do
         counts[result.verdict] = (counts[result.verdict] or 0) + 1
         needed[#needed + 1] = result.runs
+        if result.runs and result.detail then condition = " " .. result.detail end
     end
     if counts.missing then parts[1] = ("%s: %s"):format(results[1].metric, results[1].of.detail) end
     if counts.regressed then
@@ -131,11 +137,12 @@ local function summarise(results, causes)
         )
     elseif counts.inconclusive then
         table.sort(needed)
-        parts[#parts + 1] = ("%d of %d metrics are inconclusive; about %d runs a side would settle %s"):format(
+        parts[#parts + 1] = ("%d of %d metrics are inconclusive; about %d runs a side would settle %s%s"):format(
             #needed,
             #results,
             needed[(#needed + 1) // 2],
-            needed[#needed] == needed[(#needed + 1) // 2] and "that" or "half of them"
+            needed[#needed] == needed[(#needed + 1) // 2] and "that" or "half of them",
+            condition
         )
     end
     return parts[1] and table.concat(parts, "; ")
@@ -171,8 +178,7 @@ function comparison.make(base, head, settings)
     local causes, parts = find_causes(trial, base, head, results), {}
     for index, result in ipairs(results) do
         local metric = result.of
-        result.unit, result.per, result.zone, result.detail =
-            metric.unit, metric.per, metric.zone, metric.detail
+        result.unit, result.per, result.zone = metric.unit, metric.per, metric.zone
         parts[index] = {
             name = result.metric,
             passed = result.verdict ~= "regressed" and result.verdict ~= "missing",

@@ -1,5 +1,6 @@
 -- One side of a comparison: a few figures from each of its runs, in lists by the run's number.
 local core = require("runtime.core")
+local costs = require("lib.costs")
 local inputs = require("runtime.inputs")
 local util = require("runtime.util")
 
@@ -187,15 +188,10 @@ function side.measure(into, capture, metrics)
     for name, value in pairs(figures) do
         side.series(into, "figure", name).all[run] = value
     end
-    add_paths(into, "time", capture.zones, "path", "self")
-    add_paths(into, "gpu", capture.gpu:where("kind ~= 'annotation' and not open"), "path", "self")
+    add_paths(into, "time", costs.zones(capture), "path", "self")
+    add_paths(into, "gpu", costs.rows(capture, "gpu"):where("not open"), "path", "self")
     add_paths(into, "bytes", capture.allocs, "zone_path", "size")
-    -- Cycles and cache misses don't add up.
-    local event = capture.samples:group("event", "count = count()"):sort("-count, event"):collect()[1]
-    if event then
-        local samples = capture.samples:where("coalesce(event, '') == ?", event.event or "")
-        add_paths(into, "samples", samples, "stack", "weight")
-    end
+    add_paths(into, "samples", costs.samples(capture), "stack", "weight")
     for _, metric in ipairs(metrics or {}) do
         if type(metric) == "table" and metric.value then
             add_custom(into, capture, metric.name, metric.value)

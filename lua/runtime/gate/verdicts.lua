@@ -8,6 +8,11 @@ local CHANCE = 0.01
 -- In standard errors: what gives the runs that are asked for four chances in five of being enough.
 local POWER = 0.84
 local MOST_RUNS = 1000
+-- Runs made one after another share their machine's state, so they tell less than their number
+-- says. This is the correlation assumed among a side's timings, unless the sides took turns.
+local DRIFT = 0.25
+-- The share of the threshold that a change's whole interval must clear.
+local CLEARANCE = 0.5
 
 ---@class Shift: number[] the base's values, and then the head's
 ---@field is_candidate boolean?
@@ -30,11 +35,13 @@ local MOST_RUNS = 1000
 ---@field p number?
 ---@field exact boolean
 ---@field runs integer? a side, that would probably settle it
+---@field detail string?
 
 ---@class Trial
 ---@field base integer runs
 ---@field head integer
 ---@field is_paired boolean
+---@field took_turns boolean
 ---@field can_convict boolean
 ---@field candidates integer
 
@@ -124,22 +131,31 @@ local function prepare(metric)
 end
 
 ---@param trial Trial
+---@return number
+local function runs_a_side(trial) return 2 / (1 / trial.base + 1 / trial.head) end
+
+---How much a correlation among runs widens the interval of their mean.
+---@param runs number
+---@param drift number
+---@return number
+local function widening(runs, drift) return math.sqrt(1 + (runs - 1) * drift) end
+
+---@param trial Trial
 ---@param shift Shift
 ---@param gap number how narrow half the interval must become
+---@param drift number
 ---@return integer
-local function runs_needed(trial, shift, gap)
+local function runs_needed(trial, shift, gap, drift)
     local runs = math.min(trial.base, trial.head) + 1
     while not core.can_convict(runs, runs, false, CHANCE) do
         runs = runs + 1
     end
     if shift.error == math.huge then return runs end
-    local had = 2 / (1 / trial.base + 1 / trial.head)
-    local chance = CHANCE / (shift.is_candidate and trial.candidates or 1)
+    local had, chance = runs_a_side(trial), CHANCE / (shift.is_candidate and trial.candidates or 1)
     while runs < MOST_RUNS do
         local degrees = math.min(shift.degrees * (runs - 1) / (had - 1), 2 * runs - 2)
-        if (core.critical_t(chance, degrees) + POWER) * shift.error * math.sqrt(had / runs) < gap then
-            break
-        end
+        local spread = shift.error * math.sqrt(had / runs)
+        if (core.critical_t(chance, degrees) * widening(runs, drift) + POWER) * spread < gap then break end
         runs = runs + math.max(1, runs // 5)
     end
     return math.min(runs, MOST_RUNS)
@@ -160,7 +176,9 @@ local function judge_by_test(result, trial, shift, is_logarithmic)
     result.base, result.head = value_at(0), value_at(shift.shift)
     result.change = relative(result, result.head)
     if metric.status then return end
-    local low, high = value_at(shift.shift - shift.margin), value_at(shift.shift + shift.margin)
+    local drift = (trial.took_turns or metric.is_count) and 0 or DRIFT
+    local margin = shift.margin * widening(runs_a_side(trial), drift)
+    local low, high = value_at(shift.shift - margin), value_at(shift.shift + margin)
     if shift.margin < math.huge then
         result.low, result.high = relative(result, low), relative(result, high)
     end
@@ -168,7 +186,8 @@ local function judge_by_test(result, trial, shift, is_logarithmic)
 
     local size = math.max(metric.threshold * math.abs(result.base), metric.min_change)
     local has_moved = is_large(result, metric.threshold, metric.min_change)
-    if has_moved and shift.p <= CHANCE and math.abs(shift.shift) > shift.margin then
+    local least = CLEARANCE * metric.threshold * math.abs(result.base)
+    if has_moved and shift.p <= CHANCE and (low - result.base > least or result.base - high > least) then
         result.verdict = direction(result)
     elseif
         shift.margin < math.huge
@@ -178,13 +197,14 @@ local function judge_by_test(result, trial, shift, is_logarithmic)
     then
         result.verdict = "unchanged"
     else
-        local bound = is_logarithmic and math.log(1 + size / result.base) or size
-        result.verdict = "inconclusive"
-        result.runs = runs_needed(
-            trial,
-            shift,
-            has_moved and math.abs(shift.shift) or math.abs(bound - math.abs(shift.shift))
-        )
+        local bound = has_moved and least or size
+        if is_logarithmic then bound = math.log(1 + bound / result.base) end
+        local gap = math.abs(bound - math.abs(shift.shift))
+        result.verdict, result.runs = "inconclusive", runs_needed(trial, shift, gap, drift)
+        if result.runs == MOST_RUNS and drift > 0 then
+            result.runs, result.detail =
+                runs_needed(trial, shift, gap, 0), "if the sides take turns, as in ab"
+        end
     end
 end
 
@@ -193,7 +213,7 @@ end
 ---@param is_paired boolean
 ---@return Trial
 function verdicts.trial(base, head, is_paired)
-    local trial = { base = #base.runs, head = #head.runs, candidates = 0 }
+    local trial = { base = #base.runs, head = #head.runs, took_turns = is_paired, candidates = 0 }
     -- Too few pairs to swap are still runs in random order, which can be relabelled in more ways.
     trial.is_paired = is_paired and core.can_convict(trial.base, trial.head, true, CHANCE)
     trial.can_convict = core.can_convict(trial.base, trial.head, trial.is_paired, CHANCE)
@@ -212,7 +232,13 @@ end
 function verdicts.judge(trial, metrics)
     local results, shifts, tested, are_logarithmic = {}, {}, {}, {}
     for index, metric in ipairs(metrics) do
-        local result = { metric = metric.name, of = metric, verdict = metric.status, exact = false }
+        local result = {
+            metric = metric.name,
+            of = metric,
+            detail = metric.detail,
+            verdict = metric.status,
+            exact = false,
+        }
         results[index] = result
         if metric.status ~= "missing" then
             if not metric.status and is_exact(metric) then
