@@ -23,6 +23,7 @@ g++ command c++
 clang command clang
 cmake command cmake
 python3 command python3
+git command git
 gzip command gzip
 protobuf-compiler command protoc
 golang-github-google-pprof-dev
