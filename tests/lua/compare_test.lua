@@ -63,14 +63,23 @@ t.test("the cause is the path whose own time grew, and says whether calls or the
         ["more calls"] = { solve_calls = 3, jitter = 0.01 },
     }) do
         local result, rows, document = compare(base, made.folder(why:gsub(" ", "_"), 6, how))
-        t.equal({ result.code, rows["Update time"].verdict, rows["Render time"].verdict }, { 1, "regressed", "unchanged" })
+        t.equal(
+            { result.code, rows["Update time"].verdict, rows["Render time"].verdict },
+            { 1, "regressed", "unchanged" }
+        )
         t.equal(#document.causes, 1)
-        t.equal({ document.causes[1].path, document.causes[1].why }, { { "Update", "Physics", "Solve" }, why })
+        t.equal(
+            { document.causes[1].path, document.causes[1].why },
+            { { "Update", "Physics", "Solve" }, why }
+        )
         t.within(document.causes[1].change, 0.99e6, 1.01e6)
     end
     local text = t.cli("compare", base, "slower_calls", "--junit", "gate.xml").out
     t.equal(text:find("Update > Physics > Solve", 1, true) < text:find("Update time", 1, true), true)
-    t.contains(outside.xpath("gate.xml", "//testcase[contains(@name, 'Solve time')]/failure/@message"), "regressed")
+    t.contains(
+        outside.xpath("gate.xml", "//testcase[contains(@name, 'Solve time')]/failure/@message"),
+        "regressed"
+    )
 end)
 
 t.test("a change must be large both relatively and absolutely", function()
@@ -94,7 +103,8 @@ t.test("a zone's allocations going from 0 to 3 fail with one run a side", functi
 end)
 
 t.test("counts that never vary are compared exactly", function()
-    local hundred, one_more = made.folder("hundred", 2, { allocs = 100 }), made.folder("more", 2, { allocs = 101 })
+    local hundred, one_more =
+        made.folder("hundred", 2, { allocs = 100 }), made.folder("more", 2, { allocs = 101 })
     t.equal(select(2, compare(hundred, one_more)).allocations.verdict, "regressed")
     t.equal(select(2, compare(hundred, one_more, "--count-threshold", "2%")).allocations.verdict, "unchanged")
     local row = select(2, compare("hundred/1.pcap", "more/1.pcap")).allocations
@@ -106,7 +116,10 @@ end)
 t.test("runs of different lengths are compared for each frame", function()
     local result, rows = compare(base, made.folder("longer", 6, { frames = 25, jitter = 0.01 }))
     t.equal({ result.code, rows["Solve time"].verdict }, { 0, "unchanged" })
-    t.equal({ rows["Solve calls"].per, rows["Solve calls"].head, rows["Solve calls"].verdict }, { "frame", 2, "unchanged" })
+    t.equal(
+        { rows["Solve calls"].per, rows["Solve calls"].head, rows["Solve calls"].verdict },
+        { "frame", 2, "unchanged" }
+    )
 end)
 
 t.test("--skip leaves out the warm-up", function()
@@ -142,12 +155,19 @@ t.test("a capture that lost events neither passes nor becomes a baseline", funct
     local lossy = made.run({ more = "loss zones 5 0 10" })
     t.equal(t.cli("compare", "base/1.pcap", lossy).code, 1)
     t.equal(t.cli("compare", "--allow-loss", "base/1.pcap", lossy).code, 0)
-    t.equal({ t.cli("compare", "--save-baseline", "lossy.json", lossy).code, t.read(t.path("lossy.json")) }, { 2 })
+    t.equal(
+        { t.cli("compare", "--save-baseline", "lossy.json", lossy).code, t.read(t.path("lossy.json")) },
+        { 2 }
+    )
 end)
 
 t.test("a baseline gives the same verdicts as its captures, and warns of another host", function()
     local odd = made.folder("odd", 5, { extra = 'a"\\\n\xff\0', extra_time = 1e5, jitter = 0.01, allocs = 2 })
-    local slow = made.folder("odd_slow", 5, { extra = 'a"\\\n\xff\0', extra_time = 3e5, jitter = 0.01, host = "other" })
+    local slow = made.folder(
+        "odd_slow",
+        5,
+        { extra = 'a"\\\n\xff\0', extra_time = 3e5, jitter = 0.01, host = "other" }
+    )
     t.equal(t.cli("compare", "--save-baseline", "odd.json", odd).code, 0)
     t.equal(#outside.json(t.read(t.path("odd.json"))).runs, 5)
     local _, expected, whole = compare(odd, slow, "--save-baseline", "slow.json")
@@ -176,7 +196,9 @@ end)
 
 t.test("a script compares its own metrics, each with its direction and threshold", function()
     local slower = made.folder("custom", 6, { render = 3e6, jitter = 0.01 })
-    t.write(t.path("own.lua"), ([[
+    t.write(
+        t.path("own.lua"),
+        ([[
         local function fps(run) return run.frames:value("1s / mean(duration)") end
         local rows = proflua.compare(%q, {%q}, { metrics = {
             { name = "fps", value = fps, better = "higher" },
@@ -185,11 +207,15 @@ t.test("a script compares its own metrics, each with its direction and threshold
             { name = "nothing", value = function() end },
         } })
         rows:select("metric, verdict"):print()
-    ]]):format(base, slower))
+    ]]):format(base, slower)
+    )
     local result = t.cli("--format", "csv", "own.lua")
     t.equal(result.code, 1)
     t.contains(result.out, "nothing,missing\nfps,regressed\nwrong way,improved\nlenient,unchanged\n")
-    result = t.cli("-e", 'proflua.compare("base", "base", {metrics = {{name = "x", value = function() error("oops") end}}})')
+    result = t.cli(
+        "-e",
+        'proflua.compare("base", "base", {metrics = {{name = "x", value = function() error("oops") end}}})'
+    )
     t.equal(result.code, 2)
     t.contains(result.err, "oops")
 end)
@@ -198,11 +224,17 @@ t.test("samples are compared by function", function()
     for name, cost in pairs({ before = 100, after = 200 }) do
         t.run({ "mkdir", name })
         for run = 1, 5 do
-            t.write(t.path(("%s/%d.folded"):format(name, run)), ("main;parse %d\nmain;draw %d\n"):format(cost + run, 300 - run))
+            t.write(
+                t.path(("%s/%d.folded"):format(name, run)),
+                ("main;parse %d\nmain;draw %d\n"):format(cost + run, 300 - run)
+            )
         end
     end
     local result, rows, document = compare("before", "after")
-    t.equal({ result.code, rows["parse samples"].verdict, rows["draw samples"].verdict }, { 1, "regressed", "unchanged" })
+    t.equal(
+        { result.code, rows["parse samples"].verdict, rows["draw samples"].verdict },
+        { 1, "regressed", "unchanged" }
+    )
     t.equal({ document.causes[1].path, document.causes[1].change }, { { "main", "parse" }, 100 })
 end)
 

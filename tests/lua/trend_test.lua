@@ -3,9 +3,17 @@ local outside = require("outside")
 local t = require("harness")
 
 -- Solve is 30% slower from the 5th run to the 10th, and the 13th run is disturbed.
-local history = made.folder("history", 16, function(run)
-    return { solve = run == 13 and 3e6 or run >= 5 and run <= 10 and 1.3e6 or 1e6, jitter = 0.03, extra = run ~= 2 and "Tick" }
-end)
+local history = made.folder(
+    "history",
+    16,
+    function(run)
+        return {
+            solve = run == 13 and 3e6 or run >= 5 and run <= 10 and 1.3e6 or 1e6,
+            jitter = 0.03,
+            extra = run ~= 2 and "Tick",
+        }
+    end
+)
 
 local function marks(rows)
     local found = {}
@@ -32,7 +40,10 @@ t.test("a steady metric, or a shift below the threshold, is not marked", functio
 end)
 
 t.test("a run without the zone is missing, and an unknown metric an error", function()
-    t.equal(marks(outside.json(t.cli("trend", "--format", "json", "-m", "Tick", history).out)), { [2] = "missing" })
+    t.equal(
+        marks(outside.json(t.cli("trend", "--format", "json", "-m", "Tick", history).out)),
+        { [2] = "missing" }
+    )
     local result = t.cli("trend", "-m", "Rendr", history)
     t.equal(result.code, 2)
     t.contains(result.err, "did you mean 'Render'")
@@ -42,11 +53,21 @@ t.test("a baseline is one point, and a function may be the metric", function()
     local paths = {}
     for commit = 1, 6 do
         paths[commit] = t.path(commit .. ".json")
-        proflua.save_baseline(t.path(made.folder("commit" .. commit, 2, { allocs = commit > 3 and 8 or 4 })), paths[commit])
+        proflua.save_baseline(
+            t.path(made.folder("commit" .. commit, 2, { allocs = commit > 3 and 8 or 4 })),
+            paths[commit]
+        )
     end
     local series = proflua.trend(paths, { metric = "allocations" })
     t.equal(t.column(series, "value"), { 4, 4, 4, 8, 8, 8 })
     t.equal(t.column(series, "mark"), { false, false, false, "regressed", false, false })
-    local fps = { name = "fps", better = "higher", value = function(run) return run.frames:value("1s / mean(duration)") end }
-    t.equal(t.column(proflua.trend(t.path(history), { metric = fps }):where({ mark = "regressed" }), "number"), { 5 })
+    local fps = {
+        name = "fps",
+        better = "higher",
+        value = function(run) return run.frames:value("1s / mean(duration)") end,
+    }
+    t.equal(
+        t.column(proflua.trend(t.path(history), { metric = fps }):where({ mark = "regressed" }), "number"),
+        { 5 }
+    )
 end)

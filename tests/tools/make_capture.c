@@ -1,6 +1,6 @@
 /* Writes a capture with exact times from a description on standard input.
  *
- * usage: make_capture FILE [RUN]      RUN is a number for the run id
+ * usage: make_capture FILE [RUN]      RUN is a number for the run id; such runs share a boot
  *
  * Each line is a command and its words. In a word %XX is any byte, and % alone is the empty word.
  * Times are nanoseconds, and never fall within a thread. Words in brackets may be left out.
@@ -275,7 +275,7 @@ static bool take_setting(void) {
 int main(int count, char **arguments) {
     FILE *file = count == 2 || count == 3 ? fopen(arguments[1], "wb") : NULL;
     if (!file) refuse("name a file that can be written");
-    struct file_header header = {0};
+    struct file_header header = {.boot_id = {count == 3}};
     memcpy(header.run_id, &(uint64_t){count == 3 ? strtoull(arguments[2], NULL, 10) : 1},
            sizeof(uint64_t));
     writer_open(&writer, (struct sink){write_bytes, file}, header);

@@ -1,4 +1,4 @@
-/* The statistics against published tables and SciPy 1.x, and in seeded simulations. */
+/* The statistics against published tables and SciPy 1.18.1, and in seeded simulations. */
 #include "analysis/statistics/levels.h"
 #include "analysis/statistics/shift.h"
 #include "analysis/statistics/student.h"
@@ -30,18 +30,18 @@ START_TEST(the_statistic_is_yuens) {
                                     110, 104, 113, 108, 107, 330, 111, 101, 109, 115,
                                     106, 112, 108, 60,  110, 117, 105, 109, 114, 107};
     struct shift shift = run_one(values, 20, 20, false);
-    ck_assert_double_eq_tol(shift.shift / shift.error, YUEN_T, 1e-6);
-    ck_assert_double_eq_tol(shift.degrees, YUEN_DF, 1e-6);
+    ck_assert_double_eq_tol(shift.shift / shift.error, 6.32749915, 1e-6);
+    ck_assert_double_eq_tol(shift.degrees, 24.69982257, 1e-6);
 }
 END_TEST
 
 /* scipy.stats.permutation_test with every resample, on the size of Welch's or the paired t */
 START_TEST(p_is_that_of_an_exact_permutation_test) {
     static const double apart[] = {100, 112, 95, 108, 103, 99, 110, 121, 105, 118, 113, 109, 126};
-    ck_assert_double_eq_tol(run_one(apart, 6, 7, false).p, P_APART, 1e-9);
+    ck_assert_double_eq_tol(run_one(apart, 6, 7, false).p, 0.0122377622, 1e-9);
     static const double pairs[] = {100, 140, 90, 120, 105, 133, 98,  111,
                                    104, 139, 97, 126, 103, 141, 103, 114};
-    ck_assert_double_eq_tol(run_one(pairs, 8, 8, true).p, P_PAIRS, 1e-9);
+    ck_assert_double_eq_tol(run_one(pairs, 8, 8, true).p, 0.0390625000, 1e-9);
 }
 END_TEST
 
@@ -113,7 +113,8 @@ static struct outcome simulate(struct trial trial, double (*noise)(void), double
 START_TEST(false_alarms_stay_at_one_in_a_hundred_for_any_noise) {
     double (*const noises[])(void) = {normal, skewed, two_peaks, disturbed};
     for (size_t i = 0; i < COUNT_OF(noises); i++) {
-        ck_assert_int_le(simulate((struct trial){5, 5, false, 0.01}, noises[i], 0, 1000).alarms, 20);
+        ck_assert_int_le(simulate((struct trial){5, 5, false, 0.01}, noises[i], 0, 1000).alarms,
+                         20);
         ck_assert_int_le(simulate((struct trial){8, 8, true, 0.01}, noises[i], 0, 1000).alarms, 20);
     }
 }

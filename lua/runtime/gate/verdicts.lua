@@ -143,15 +143,16 @@ local function widening(runs, drift) return math.sqrt(1 + (runs - 1) * drift) en
 ---@param trial Trial
 ---@param shift Shift
 ---@param gap number how narrow half the interval must become
+---@param chance number
 ---@param drift number
 ---@return integer
-local function runs_needed(trial, shift, gap, drift)
+local function runs_needed(trial, shift, gap, chance, drift)
     local runs = math.min(trial.base, trial.head) + 1
     while not core.can_convict(runs, runs, false, CHANCE) do
         runs = runs + 1
     end
     if shift.error == math.huge then return runs end
-    local had, chance = runs_a_side(trial), CHANCE / (shift.is_candidate and trial.candidates or 1)
+    local had = runs_a_side(trial)
     while runs < MOST_RUNS do
         local degrees = math.min(shift.degrees * (runs - 1) / (had - 1), 2 * runs - 2)
         local spread = shift.error * math.sqrt(had / runs)
@@ -176,8 +177,13 @@ local function judge_by_test(result, trial, shift, is_logarithmic)
     result.base, result.head = value_at(0), value_at(shift.shift)
     result.change = relative(result, result.head)
     if metric.status then return end
-    local drift = (trial.took_turns or metric.is_count) and 0 or DRIFT
+    -- Only a large change can raise an alarm, so only its interval allows for the others and for drift.
+    local has_moved = is_large(result, metric.threshold, metric.min_change)
+    local drift = has_moved and not trial.took_turns and not metric.is_count and DRIFT or 0
     local margin = shift.margin * widening(runs_a_side(trial), drift)
+    if not has_moved and margin < math.huge then
+        margin = shift.error * core.critical_t(CHANCE, shift.degrees)
+    end
     local low, high = value_at(shift.shift - margin), value_at(shift.shift + margin)
     if shift.margin < math.huge then
         result.low, result.high = relative(result, low), relative(result, high)
@@ -185,7 +191,7 @@ local function judge_by_test(result, trial, shift, is_logarithmic)
     result.p = shift.is_candidate and trial.can_convict and shift.p or nil
 
     local size = math.max(metric.threshold * math.abs(result.base), metric.min_change)
-    local has_moved = is_large(result, metric.threshold, metric.min_change)
+
     local least = CLEARANCE * metric.threshold * math.abs(result.base)
     if has_moved and shift.p <= CHANCE and (low - result.base > least or result.base - high > least) then
         result.verdict = direction(result)
@@ -200,10 +206,11 @@ local function judge_by_test(result, trial, shift, is_logarithmic)
         local bound = has_moved and least or size
         if is_logarithmic then bound = math.log(1 + bound / result.base) end
         local gap = math.abs(bound - math.abs(shift.shift))
-        result.verdict, result.runs = "inconclusive", runs_needed(trial, shift, gap, drift)
+        local chance = CHANCE / (has_moved and math.max(trial.candidates, 1) or 1)
+        result.verdict, result.runs = "inconclusive", runs_needed(trial, shift, gap, chance, drift)
         if result.runs == MOST_RUNS and drift > 0 then
             result.runs, result.detail =
-                runs_needed(trial, shift, gap, 0), "if the sides take turns, as in ab"
+                runs_needed(trial, shift, gap, chance, 0), "if the sides take turns, as in ab"
         end
     end
 end
