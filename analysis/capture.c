@@ -139,7 +139,7 @@ void capture_release(struct capture *capture) {
     struct store *stores[] = {&capture->sites,  &capture->processes,  &capture->tracks,
                               &capture->losses, &capture->frame_sets, &capture->frames,
                               &capture->gpu,    &capture->anomalies,  &capture->chunk_rows,
-                              &capture->stacks};
+                              &capture->stacks, &capture->modules,    &capture->symbols};
     for (size_t i = 0; i < COUNT_OF(stores); i++) store_free(stores[i]);
     BUFFER_EACH(&capture->clocks, struct clock, clock) buffer_free(&clock->segments);
     buffer_free(&capture->clocks);

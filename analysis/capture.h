@@ -10,14 +10,21 @@
 
 /* Columns of the stores of definitions, whose row numbers are the ids. */
 // clang-format off
-enum { SITES_NAME, SITES_FILE, SITES_FUNC, SITES_LINE, SITES_CHANNEL, SITES_STREAM, SITES_WIDTH };
+enum { SITES_NAME, SITES_FILE, SITES_FUNC, SITES_LINE, SITES_CHANNEL, SITES_STREAM, SITES_COLOR,
+       SITES_MODULE, SITES_ADDRESS, /* for a place in machine code */
+       SITES_WIDTH };
 enum { PROCESSES_PID, PROCESSES_NAME, PROCESSES_COMMAND, PROCESSES_LATE, PROCESSES_WIDTH };
 enum { TRACKS_STREAM, /* STREAM_THREADS, STREAM_QUEUES, or nil for an id that isn't used */
        TRACKS_NAME, TRACKS_PROCESS, TRACKS_TID, TRACKS_PID, TRACKS_PROGRAM, TRACKS_START,
        TRACKS_FINISH, TRACKS_API, TRACKS_DEVICE, TRACKS_LAST_ZONES, /* a chunk's offset */
        TRACKS_THREAD, /* itself, or the thread that it is a further lane of; nil for a queue */
-       TRACKS_WIDTH };
-enum { STACKS_PATH, STACKS_SITE, STACKS_WIDTH };
+       TRACKS_FIBER, TRACKS_WIDTH };
+enum { STACKS_PARENT, STACKS_SITE, STACKS_PATH,
+       STACKS_NAME, STACKS_MODULE, /* of the innermost frame */
+       STACKS_FILE, STACKS_LINE, STACKS_FUNC, /* of the innermost that is the program's own */
+       STACKS_WIDTH };
+enum { MODULES_PATH, MODULES_BUILD_ID, MODULES_WIDTH };
+enum { SYMBOLS_SITE, SYMBOLS_NAME, SYMBOLS_FILE, SYMBOLS_LINE, SYMBOLS_WIDTH };
 enum { LOSSES_PROCESS, LOSSES_TRACK, LOSSES_STREAM, LOSSES_COUNT, LOSSES_START, LOSSES_FINISH,
        LOSSES_WIDTH };
 // clang-format on
@@ -34,7 +41,7 @@ struct capture {
     bool is_closed, is_verified;
     int64_t end_ns, lost_count;
 
-    struct store sites, processes, tracks, stacks, losses;
+    struct store sites, processes, tracks, stacks, modules, symbols, losses;
     struct buffer clocks;               /* struct clock, by id */
     struct buffer metadata;             /* struct metadatum, one for each key */
     struct buffer chunks[STREAM_COUNT]; /* const struct chunk_entry *, in the file's order */
@@ -98,6 +105,9 @@ static inline int64_t zone_id(int64_t track, int64_t ordinal) {
 
 /* definitions.c: fills the stores above, and the clocks and metadata. */
 bool capture_read_definitions(struct capture *capture, struct error *error);
+
+/* stacks.c: names the sites that are places in machine code, and completes the stacks. */
+bool capture_name_stacks(struct capture *capture);
 
 /* A value of the metadata; its type is TYPE_NIL if there is none. */
 struct value capture_metadatum(const struct capture *capture, const char *key);

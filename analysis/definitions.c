@@ -56,26 +56,25 @@ static void take_segment(struct loader *loader, const int64_t *cells) {
     loader->failed |= !clocks || !clock_add(&clocks[id], segment);
 }
 
-/* Sites are read before stacks, and a parent comes before its children. */
-static void take_stack(struct loader *loader, const int64_t *cells) {
-    struct store *stacks = &loader->capture->stacks;
-    uint64_t parent = (uint64_t)cells[STACK_PARENT];
-    int64_t above = !parent                 ? EMPTY_PATH
-                    : parent < stacks->rows ? store_column(stacks, STACKS_PATH)[parent]
-                                            : NIL;
-    if (above == NIL) above = path_intern(EMPTY_PATH, string_format("stack %" PRIu64, parent));
-    int64_t path = path_intern(above, capture_site_name(loader->capture, cells[STACK_SITE]));
-    loader->failed |= path == NIL;
-    put_row(loader, stacks, cells[STACK_ID], (int64_t[]){path, cells[STACK_SITE]});
-}
-
 /* `cells` has the row's numbers, and for text its string. Each stream's id comes first. */
 static void take_row(struct loader *loader, unsigned stream, const int64_t *cells) {
     struct capture *capture = loader->capture;
     switch (stream) {
     case STREAM_METADATA: take_metadatum(loader, cells); break;
     case STREAM_CLOCKS: take_segment(loader, cells); break;
-    case STREAM_STACKS: take_stack(loader, cells); break;
+    case STREAM_STACKS:
+        put_row(loader, &capture->stacks, cells[STACK_ID],
+                (int64_t[]){cells[STACK_PARENT], cells[STACK_SITE], NIL, NIL, NIL, NIL, NIL, NIL});
+        break;
+    case STREAM_MODULES:
+        put_row(loader, &capture->modules, cells[MODULE_ID],
+                (int64_t[]){cells[MODULE_PATH], or_nil(cells[MODULE_BUILD_ID])});
+        break;
+    case STREAM_SYMBOLS:
+        put_row(loader, &capture->symbols, cells[SYMBOL_ID],
+                (int64_t[]){cells[SYMBOL_SITE], cells[SYMBOL_NAME], or_nil(cells[SYMBOL_FILE]),
+                            or_nil(cells[SYMBOL_LINE])});
+        break;
     case STREAM_PROCESSES:
         put_row(loader, &capture->processes, cells[PROCESS_ID],
                 (int64_t[]){or_nil(cells[PROCESS_PID]), or_nil(cells[PROCESS_NAME]),
@@ -84,21 +83,23 @@ static void take_row(struct loader *loader, unsigned stream, const int64_t *cell
     case STREAM_THREADS:
         put_row(loader, &capture->tracks, cells[THREAD_ID],
                 (int64_t[]){stream, or_nil(cells[THREAD_NAME]), cells[THREAD_PROCESS],
-                            cells[THREAD_TID], NIL, NIL, cells[THREAD_START],
+                            cells[THREAD_FIBER] ? NIL : cells[THREAD_TID], NIL, NIL,
+                            cells[THREAD_START],
                             cells[THREAD_FINISH] < 0 ? NIL : cells[THREAD_FINISH], NIL, NIL, NIL,
-                            or_nil(cells[THREAD_OWNER])});
+                            or_nil(cells[THREAD_OWNER]), cells[THREAD_FIBER] != 0});
         break;
     case STREAM_QUEUES:
         put_row(loader, &capture->tracks, cells[QUEUE_ID],
                 (int64_t[]){stream, or_nil(cells[QUEUE_NAME]), cells[QUEUE_PROCESS], NIL, NIL, NIL,
                             NIL, NIL, or_nil(cells[QUEUE_API]), or_nil(cells[QUEUE_DEVICE]), NIL,
-                            NIL});
+                            NIL, NIL});
         break;
     case STREAM_SITES:
         put_row(loader, &capture->sites, cells[SITE_ID],
                 (int64_t[]){cells[SITE_NAME], or_nil(cells[SITE_FILE]), or_nil(cells[SITE_FUNC]),
                             or_nil(cells[SITE_LINE]), or_nil(cells[SITE_CHANNEL]),
-                            cells[SITE_STREAM]});
+                            cells[SITE_STREAM], or_nil(cells[SITE_COLOR]),
+                            or_nil(cells[SITE_MODULE]), or_nil(cells[SITE_ADDRESS])});
         break;
     default:
         put_row(loader, &capture->losses, cells[LOSS_ID],
@@ -191,6 +192,8 @@ bool capture_read_definitions(struct capture *capture, struct error *error) {
                     !store_open(&capture->processes, PROCESSES_WIDTH) ||
                     !store_open(&capture->tracks, TRACKS_WIDTH) ||
                     !store_open(&capture->stacks, STACKS_WIDTH) ||
+                    !store_open(&capture->modules, MODULES_WIDTH) ||
+                    !store_open(&capture->symbols, SYMBOLS_WIDTH) ||
                     !store_open(&capture->losses, LOSSES_WIDTH);
     struct chunk chunk = {0};
     for (unsigned stream = 1; stream < STREAM_COUNT; stream++) {
@@ -203,6 +206,7 @@ bool capture_read_definitions(struct capture *capture, struct error *error) {
     }
     chunk_free(&chunk);
     map_free(&loader.metadata_rows);
+    loader.failed = loader.failed || !capture_name_stacks(capture);
     if (!loader.failed) find_tracks(&loader);
     for (size_t track = 0; track < capture->tracks.rows && !loader.failed; track++)
         complete_track(&loader, track);

@@ -5,10 +5,13 @@
 
 #include "capture/mapping.h"
 
-/* Returns the new site's or queue's id; 0, with one warning, if there is no room. */
+/* Returns the new entry's id; 0, with one warning, if there is no room. */
 uint32_t definitions_add(struct log_entry entry, const char *const strings[], size_t count);
 
-/* Brings a mapping's log up to date. */
-void definitions_publish(const struct mapping *mapping);
+/* How many of a kind there are. This one needs no lock. */
+uint32_t definitions_count(enum log_kind kind);
+
+/* Brings a mapping's log up to date. False if there is no memory for a log. */
+bool definitions_publish(const struct mapping *mapping);
 
 #endif

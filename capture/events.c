@@ -1,204 +1,157 @@
-/* Records whatever the inline path doesn't, and keeps nesting right whatever is dropped. */
-#include "capture/client.h"
+/* Records events off the inline path. */
+#include "capture/events.h"
+
 #include "capture/session.h"
-#include "capture/thread.h"
 
-static uint32_t site_id(struct prof_site_ *site, unsigned stream) {
-    if (!site) return ANONYMOUS_SITE;
-    uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
-    return id ? id : session_register(site, stream);
-}
-
-static void lose(struct thread *thread, unsigned stream) {
+void events_lose(struct thread *thread, unsigned stream) {
     producer_lose(&thread->producer, stream);
     session_check_writer(thread->session);
 }
 
-static uint64_t depth_of(const struct thread *thread) {
-    return thread->spill_count * SPILL_BITS + 63 - (unsigned)__builtin_clzll(prof_thread_abi1.open);
+static uint32_t current_tag(const struct thread *thread) {
+    return thread->tag_depth ? thread->tags[min_size(thread->tag_depth, MOST_TAGS) - 1] : 0;
 }
 
-/* Making room opens the inline path. It must stay shut inside a dropped zone, and near the
- * greatest depth, which it doesn't check. */
-static void guard_inline_path(const struct thread *thread) {
-    if (thread->lost_depth || thread->spill_count + 2 >= COUNT_OF(thread->spilled))
+/* The inline path stays shut inside a dropped zone; near the greatest depth, which it doesn't
+ * check; and while the writer has yet to learn the tag. */
+void events_guard(const struct thread *thread) {
+    if (thread->lost_depth || thread->spill_count + 2 >= COUNT_OF(thread->spilled) ||
+        thread->sent_tag != current_tag(thread))
         prof_thread_abi1.limit = 0;
 }
 
-static bool reserve(struct thread *thread, uint32_t slots, enum priority priority) {
-    bool has_room = producer_reserve(&thread->producer, slots, priority);
-    guard_inline_path(thread);
+static bool send_tag(struct thread *thread) {
+    uint32_t tag = current_tag(thread);
+    if (LIKELY(tag == thread->sent_tag)) return true;
+    if (!producer_reserve(&thread->producer, 1, PRIORITY_ZONE)) return false;
+    producer_put(&thread->producer, record_header(RECORD_TAG, thread->sent_tag = tag), 0, NULL, 0);
+    return true;
+}
+
+bool events_reserve(struct thread *thread, uint32_t slots, enum priority priority) {
+    bool has_room = send_tag(thread) && producer_reserve(&thread->producer, slots, priority);
+    events_guard(thread);
     return has_room;
 }
 
-static bool put_text(struct thread *thread, struct span text, size_t offset,
+bool events_put_text(struct thread *thread, struct span text, size_t offset,
                      enum priority priority) {
+    if (!text.length) return true;
     bool sent = producer_put_text(&thread->producer, text, offset, priority);
-    guard_inline_path(thread);
+    events_guard(thread);
     return sent;
 }
 
+uint64_t events_put_stack(struct thread *thread, const void *caller, enum priority priority) {
+    uint64_t bits = stack_send(&thread->stacks, &thread->producer, caller, priority);
+    events_guard(thread);
+    return bits;
+}
+
+static bool wants_stack(const struct origin *origin) {
+    return origin->caller &&
+           (origin->has_stack || atomic_load_explicit(&channels_want_stacks, memory_order_relaxed));
+}
+
+/* A processor may read its counter ahead of time, as while it waits for a lock's word from another
+ * thread. The lock would then seem to be taken before it was released. */
+static int64_t ordered_ticks(const struct thread *thread) {
+#if defined(__x86_64__)
+    __asm__ volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("dsb ld\n\tisb" ::: "memory");
+#endif
+    return producer_ticks(&thread->producer);
+}
+
 /* Returns whether it was recorded, and then sets `ticks`. */
-static bool put_event(struct thread *thread, struct prof_site_ *site, unsigned stream,
+static bool put_event(struct thread *thread, const struct origin *origin, unsigned stream,
                       const struct event_value *values, int64_t *ticks) {
     const struct schema *schema = &schemas[stream];
-    enum priority priority = stream == STREAM_MESSAGES ? PRIORITY_MESSAGE
-                             : stream == STREAM_FRAMES ? PRIORITY_ZONE
-                                                       : PRIORITY_EVENT;
-    uint32_t id = site_id(site, stream);
-    uint64_t words[MAX_FIELDS];
+    uint32_t id = site_of(&thread->sites, origin, stream);
+    if (origin->site && !site_is_on(id)) return false;
+    enum priority priority = stream == STREAM_MESSAGES || stream == STREAM_IMAGES ? PRIORITY_MESSAGE
+                             : stream == STREAM_FRAMES                            ? PRIORITY_ZONE
+                                                                                  : PRIORITY_EVENT;
+    int64_t finish = stream == STREAM_FILE_IO ? producer_ticks(&thread->producer) : 0;
+    uint64_t words[MAX_FIELDS], stack = 0;
     size_t count = schema->field_count - EVENT_FIELDS, text_length = 0;
-    bool fits = true;
+    bool fits =
+        !wants_stack(origin) || (stack = events_put_stack(thread, origin->caller, priority));
     for (size_t i = 0; i < count && fits; i++) {
         words[i] = values[i].number;
-        if (schema->fields[EVENT_FIELDS + i].type != FIELD_TEXT) continue;
-        words[i] = values[i].text.length;
-        fits = put_text(thread, values[i].text, text_length, priority);
-        text_length += words[i];
+        if (!values[i].text.length) continue;
+        if (schema->fields[EVENT_FIELDS + i].type == FIELD_TEXT) {
+            fits = events_put_text(thread, values[i].text, text_length, priority);
+            text_length += words[i] = values[i].text.length;
+        } else {
+            words[i] = site_of(&thread->sites,
+                               &(struct origin){origin->site, .name = values[i].text}, stream);
+        }
     }
-    if (!fits || !reserve(thread, 1 + slots_for(count * sizeof *words), priority)) {
-        lose(thread, stream);
+    if (!fits || !events_reserve(thread, 1 + slots_for(count * sizeof *words), priority)) {
+        events_lose(thread, stream);
         return false;
     }
-    *ticks = producer_ticks(&thread->producer);
-    producer_put(&thread->producer, event_header(stream, id), *ticks, words, count * sizeof *words);
+    *ticks = finish ? (int64_t)words[IO_DURATION - EVENT_FIELDS] : ordered_ticks(thread);
+    if (finish) words[IO_DURATION - EVENT_FIELDS] = (uint64_t)finish;
+    producer_put(&thread->producer, stack | event_header(stream, id), *ticks, words,
+                 count * sizeof *words);
     return true;
 }
 
-static void record_event(struct prof_site_ *site, unsigned stream,
-                         const struct event_value *values) {
+void events_record(const struct origin *origin, unsigned stream, const struct event_value *values) {
     struct thread *thread = thread_current();
     int64_t ticks;
-    if (thread) put_event(thread, site, stream, values, &ticks);
+    if (thread) put_event(thread, origin, stream, values, &ticks);
 }
 
 /* After a late start, a zone may have begun unseen. */
-static void record_anomaly(struct thread *thread, enum anomaly_kind kind) {
+void events_anomaly(struct thread *thread, enum anomaly_kind kind) {
     int64_t ticks;
     if (!thread->session->mapping.header->late)
-        put_event(thread, NULL, STREAM_ANOMALIES, &(struct event_value){.number = kind}, &ticks);
+        put_event(thread, &(struct origin){0}, STREAM_ANOMALIES,
+                  &(struct event_value){.number = kind}, &ticks);
 }
 
-/* Makes room in `open` for one more begin. */
-static void spill(struct thread *thread) {
-    enum { KEPT_BITS = 63 - SPILL_BITS };
-    uint64_t open = prof_thread_abi1.open, kept_mask = (UINT64_C(1) << KEPT_BITS) - 1;
-    if (!(open >> 63)) return;
-    uint32_t outer = (uint32_t)(open >> KEPT_BITS);
-    if (thread->spill_count < COUNT_OF(thread->spilled))
-        thread->spilled[thread->spill_count] = outer;
-    thread->spill_count++;
-    thread->producer.deep_ends += (uint32_t)__builtin_popcount(outer);
-    prof_thread_abi1.open = (open & kept_mask) | (kept_mask + 1);
-    prof_thread_abi1.limit = 0;
-}
-
-/* Whether any zone is open. If so, the innermost one's bit is in `open`. */
-static bool has_open_zone(struct thread *thread) {
-    if (prof_thread_abi1.open > 1) return true;
-    if (!thread->spill_count) return false;
-    thread->spill_count--;
-    uint32_t outer =
-        thread->spill_count < COUNT_OF(thread->spilled) ? thread->spilled[thread->spill_count] : 0;
-    if (!producer_reserve_ends(&thread->producer, (uint32_t)__builtin_popcount(outer))) outer = 0;
-    prof_thread_abi1.open = UINT64_C(1) << SPILL_BITS | outer;
-    return true;
-}
-
-/* With `ticks`, the zone begins then; else once it has room, so that a stall isn't part of it. */
-static void begin_zone(struct thread *thread, struct prof_site_ *site, struct span name,
-                       const int64_t *ticks) {
-    struct producer *producer = &thread->producer;
-    uint32_t id = site_id(site, STREAM_ZONES);
-    spill(thread);
-    uint64_t depth = depth_of(thread);
-    bool recorded = !thread->lost_depth && depth < MAX_ZONE_DEPTH &&
-                    put_text(thread, name, 0, PRIORITY_ZONE) && reserve(thread, 1, PRIORITY_ZONE);
-    prof_thread_abi1.open = prof_thread_abi1.open * 2 + recorded;
-    if (recorded) {
-        producer_put(producer, record_header(name.length ? RECORD_BEGIN_NAMED : RECORD_ZONE, id),
-                     ticks ? *ticks : producer_ticks(producer), NULL, 0);
-    } else {
-        if (!thread->lost_depth) thread->lost_depth = depth + 1;
-        guard_inline_path(thread);
-        lose(thread, STREAM_ZONES);
-    }
-}
-
-static void end_zone(struct thread *thread, int64_t ticks) {
-    if (!has_open_zone(thread)) {
-        record_anomaly(thread, ANOMALY_STRAY_END);
-        return;
-    }
-    if (prof_thread_abi1.open & 1) producer_put(&thread->producer, 0, ticks, NULL, 0);
-    if (depth_of(thread) == thread->lost_depth) thread->lost_depth = 0;
-    prof_thread_abi1.open /= 2;
-}
-
-static void record_begin(struct prof_site_ *site, struct span name) {
-    struct thread *thread = thread_current();
-    if (thread) begin_zone(thread, site, name, NULL);
-}
-
-static void record_next(struct prof_site_ *site, struct span name) {
+void events_memory(const struct origin *origin, enum memory_kind kind, uint64_t address,
+                   uint64_t size) {
     struct thread *thread = thread_current();
     if (!thread) return;
-    int64_t ticks = producer_ticks(&thread->producer);
-    end_zone(thread, ticks);
-    begin_zone(thread, site, name, &ticks);
-}
-
-static void record_end(void) {
-    struct thread *thread = thread_current();
-    if (thread) end_zone(thread, producer_ticks(&thread->producer));
-}
-
-static void record_note(enum record_kind kind, struct span text, int64_t value) {
-    struct thread *thread = thread_current();
-    if (!thread) return;
-    if (!has_open_zone(thread))
-        record_anomaly(thread, ANOMALY_STRAY_NOTE);
-    else if (!(prof_thread_abi1.open & 1))
-        return; /* it goes with its zone */
-    else if (put_text(thread, text, 0, PRIORITY_EVENT) && reserve(thread, 1, PRIORITY_EVENT))
-        producer_put(&thread->producer, record_header(kind, (uint32_t)text.length), value, NULL, 0);
-    else
-        lose(thread, LOST_NOTES);
-}
-
-static void record_text(struct span text) {
-    record_note(RECORD_ZONE_TEXT, text, 0);
-}
-
-static void record_value(int64_t value) {
-    record_note(RECORD_ZONE_VALUE, span_of(""), value);
-}
-
-static void record_memory(struct prof_site_ *site, enum record_kind kind, uint64_t address,
-                          uint64_t size) {
-    struct thread *thread = thread_current();
-    if (!thread) return;
-    uint32_t id = site_id(site, STREAM_MEMORY);
+    uint32_t id = site_of(&thread->sites, origin, STREAM_MEMORY);
+    if (!site_is_on(id)) return;
+    bool has_stack = (kind == MEMORY_ALLOC || kind == MEMORY_MOVED) && wants_stack(origin);
     uint64_t words[] = {address, size};
-    prof_fence_();
-    if (reserve(thread, 2, PRIORITY_EVENT))
-        producer_put(&thread->producer, record_header(kind, id), producer_ticks(&thread->producer),
-                     words, sizeof words);
+    uint64_t stack = has_stack ? events_put_stack(thread, origin->caller, PRIORITY_EVENT) : 0;
+    if ((stack || !has_stack) && events_reserve(thread, 2, PRIORITY_EVENT))
+        producer_put(&thread->producer,
+                     stack | (uint64_t)kind << 40 | record_header(RECORD_MEMORY, id),
+                     producer_ticks(&thread->producer), words, sizeof words);
     else
-        lose(thread, STREAM_MEMORY);
+        events_lose(thread, STREAM_MEMORY);
+}
+
+void events_tag(const struct origin *origin) {
+    struct thread *thread = thread_current();
+    if (!thread || (!origin && !thread->tag_depth)) return;
+    if (origin && thread->tag_depth < MOST_TAGS)
+        thread->tags[thread->tag_depth] =
+            origin->name.length ? site_of(&thread->sites, origin, STREAM_MEMORY) : 0;
+    thread->tag_depth += origin ? 1 : UINT32_MAX;
+    events_guard(thread);
 }
 
 /* A pair that is dropped is no loss: the next one does its work. */
-static void record_gpu_pair(uint32_t queue, uint64_t ticks, int64_t monotonic_ns) {
+void events_gpu_pair(uint32_t queue, uint64_t ticks, int64_t monotonic_ns) {
     struct thread *thread = thread_current();
     uint64_t words[] = {ticks, (uint64_t)monotonic_ns};
-    if (thread && reserve(thread, 2, PRIORITY_ZONE))
+    if (thread && events_reserve(thread, 2, PRIORITY_ZONE))
         producer_put(&thread->producer, record_header(RECORD_GPU_PAIR, queue), 0, words,
                      sizeof words);
 }
 
-static prof_gpu_range record_gpu_range(uint32_t queue, struct span name, unsigned kind,
-                                       uint64_t parent) {
+prof_gpu_range events_gpu_range(uint32_t queue, struct span name, unsigned kind, uint64_t parent) {
+    static struct prof_site_ site = PLAIN_SITE("gpu");
     static _Atomic uint64_t last_range;
     struct thread *thread = thread_current();
     prof_gpu_range range = {0, 0};
@@ -207,40 +160,19 @@ static prof_gpu_range record_gpu_range(uint32_t queue, struct span name, unsigne
     struct event_value values[] = {{.number = number}, {.number = parent >> GPU_QUEUE_BITS},
                                    {.number = queue},  {.number = kind},
                                    {.text = name},     {0}};
-    if (put_event(thread, NULL, STREAM_GPU_RANGES, values, &range.submitted))
+    if (put_event(thread, &(struct origin){.site = &site}, STREAM_GPU_RANGES, values,
+                  &range.submitted))
         range.id = number << GPU_QUEUE_BITS | queue;
     return range;
 }
 
-static void record_gpu_result(prof_gpu_range range, uint64_t start, uint64_t finish) {
+void events_gpu_result(prof_gpu_range range, uint64_t start, uint64_t finish) {
     struct thread *thread = thread_current();
     if (!thread) return;
     uint64_t words[] = {range.id >> GPU_QUEUE_BITS, 0, start, finish};
-    if (reserve(thread, 3, PRIORITY_ZONE))
+    if (events_reserve(thread, 3, PRIORITY_ZONE))
         producer_put(&thread->producer, record_header(RECORD_GPU_RESULT, range.id & MAX_GPU_QUEUES),
                      range.submitted, words, sizeof words);
     else
-        lose(thread, STREAM_GPU_RESULTS);
+        events_lose(thread, STREAM_GPU_RESULTS);
 }
-
-/* `used`, because only the note in copies.c may refer to it. */
-__attribute__((used)) const struct client own_client = {
-    .abi = CLIENT_ABI,
-    .gate = session_gate,
-    .start = session_start,
-    .stop = session_stop,
-    .flush = session_flush,
-    .wake = session_wake,
-    .define = session_define,
-    .name_thread = thread_set_name,
-    .begin = record_begin,
-    .next = record_next,
-    .end = record_end,
-    .text = record_text,
-    .value = record_value,
-    .memory = record_memory,
-    .event = record_event,
-    .gpu_calibrate = record_gpu_pair,
-    .gpu_submit = record_gpu_range,
-    .gpu_resolve = record_gpu_result,
-};

@@ -36,22 +36,31 @@ enum { CACHE_LINE = 64, THREAD_NAME_BYTES = 64 };
 
 enum clock_source { SOURCE_COUNTER, SOURCE_MONOTONIC, SOURCE_COUNT };
 
-/* Bits 32 to 39 of a slot's header. The low 32 are a site, unless said otherwise. */
+/* Bits 32 to 39 of a slot's header. The low 32 are a site, unless said otherwise. Bits 40 to 47 are
+ * a detail, and those above a stack's number + 1, or 0. */
 enum record_kind {
     RECORD_ZONE,
-    RECORD_ALLOC = PROF_RECORD_ALLOC_, /* then a slot of address and size */
-    RECORD_FREE = PROF_RECORD_FREE_,   /* likewise */
-    RECORD_JUMP,                       /* low bits: the next block */
+    RECORD_MEMORY =
+        PROF_RECORD_MEMORY_, /* detail: a memory_kind; then a slot of address and size */
+    RECORD_JUMP,             /* low bits: the next block */
     RECORD_TEXT_PIECE,  /* low bits: a length; for ticks: an offset; then the bytes. Pieces build up
                            the text for the next record that takes any. */
     RECORD_BEGIN_NAMED, /* the text is its name */
     RECORD_ZONE_TEXT,   /* low bits: the text's length */
     RECORD_ZONE_VALUE,  /* for ticks: the value */
-    RECORD_EVENT,       /* bits 40 up: a stream; then a word a field, for text its length */
-    RECORD_GPU_PAIR,    /* low bits: a queue; then a slot of its ticks and monotonic nanoseconds */
-    RECORD_GPU_RESULT,  /* low bits: a queue; for ticks: the submission's; then the range's number,
-                           0, its start and its finish */
+    RECORD_ZONE_COLOR,  /* likewise */
+    RECORD_ZONE_STACK,
+    RECORD_EVENT,      /* detail: a stream; then a word a field, for text its length */
+    RECORD_GPU_PAIR,   /* low bits: a queue; then a slot of its ticks and monotonic nanoseconds */
+    RECORD_GPU_RESULT, /* low bits: a queue; for ticks: the submission's; then the range's number,
+                          0, its start and its finish */
+    RECORD_STACK, /* Gives its stack's number a meaning. Low bits: how many return addresses follow,
+                     the innermost first; for ticks: how many modules the log then had. */
+    RECORD_TAG,   /* the tag of later allocations; the site 0 is none */
 };
+
+/* Each ring numbers the stacks that it has sent, and reuses the numbers. */
+enum { MOST_FRAMES = 256, STACK_NUMBERS = 4096, STACK_SHIFT = 48 };
 
 static inline uint64_t record_header(enum record_kind kind, uint32_t low) {
     return (uint64_t)kind << 32 | low;
@@ -77,6 +86,12 @@ struct loss {
     _Atomic int64_t first_ticks, last_ticks;
 };
 
+/* When a stream's channel was off. `closed` counts such times as if they were lost events. */
+struct gap {
+    struct loss closed;
+    _Atomic int64_t off_since_ticks; /* 0 while it is on */
+};
+
 /* A thread takes a ring from FREE to RETIRED. The writer drains it, zeroes it and so frees it. */
 enum ring_state { RING_FREE, RING_CLAIMED, RING_LIVE, RING_RETIRED };
 
@@ -84,7 +99,7 @@ struct ring {
     alignas(CACHE_LINE) uint32_t head; /* NO_SLOT until the thread has a block */
     alignas(CACHE_LINE) _Atomic uint32_t state;
     uint32_t first_block;
-    int32_t tid;
+    int32_t tid;                   /* 0 for a fiber */
     _Atomic uint32_t name_version; /* raised after each change, so a torn name is read again */
     _Atomic uint32_t has_losses;
     int64_t start_ticks, finish_ticks;
@@ -92,16 +107,22 @@ struct ring {
     struct loss losses[STREAM_COUNT];
 };
 
-enum log_kind { LOG_SITE, LOG_QUEUE };
+enum log_kind { LOG_SITE, LOG_QUEUE, LOG_MODULE, LOG_METADATA, LOG_KINDS };
 
-/* Sites and queues are numbered from 1 in the order of the log. NUL-terminated strings follow:
- * a site's name, file, function and channel, or a queue's API, device and name. */
+/* Each kind is numbered from 1 in the order of the log. NUL-terminated strings follow: a site's
+ * name, file, function and channel; a queue's API, device and name; a module's path and build id;
+ * or a key and its text. */
 struct log_entry {
     uint32_t size; /* with the strings, a multiple of 8 */
     uint16_t kind, stream;
-    uint32_t line, bits;
+    uint32_t line, color, bits;
     int64_t rate;
+    /* A module's addresses, and how far they lie above those in its file. A site with a start is
+     * the function there. A later module replaces an earlier one at the same addresses. */
+    uint64_t start, end, bias;
 };
+
+#define MOST_SITES (LOG_BYTES / sizeof(struct log_entry))
 
 /* The first site in every log, for what has no site of its own. */
 enum { ANONYMOUS_SITE = 1 };
@@ -138,7 +159,16 @@ struct mapping_header {
     _Atomic uint64_t log_size;
     struct signal_note signal;
     struct loss ringless[STREAM_COUNT]; /* of threads for which no ring was left */
+    struct gap gaps[STREAM_COUNT];
 };
+
+static inline void loss_raise(struct loss *loss, int64_t first_ticks, int64_t last_ticks) {
+    /* If the writer catches up just after this test, the range starts too early, never too late. */
+    if (atomic_load(&loss->count) == atomic_load(&loss->reported))
+        atomic_store_explicit(&loss->first_ticks, first_ticks, memory_order_relaxed);
+    atomic_store_explicit(&loss->last_ticks, last_ticks, memory_order_relaxed);
+    atomic_fetch_add(&loss->count, 1);
+}
 
 /* The first reason stays. */
 static inline void mapping_abandon(struct mapping_header *header, uint32_t reason) {

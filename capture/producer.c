@@ -202,10 +202,6 @@ void producer_lose(struct producer *producer, unsigned stream) {
     struct ring *ring = producer->ring;
     struct loss *loss = ring ? &ring->losses[stream] : &producer->mapping->header->ringless[stream];
     int64_t ticks = producer_ticks(producer);
-    /* If the writer catches up just after this test, the range starts too early, never too late. */
-    if (atomic_load(&loss->count) == atomic_load(&loss->reported))
-        atomic_store_explicit(&loss->first_ticks, ticks, memory_order_relaxed);
-    atomic_store_explicit(&loss->last_ticks, ticks, memory_order_relaxed);
     if (ring) atomic_store_explicit(&ring->has_losses, 1, memory_order_relaxed);
-    atomic_fetch_add(&loss->count, 1);
+    loss_raise(loss, ticks, ticks);
 }

@@ -1,8 +1,9 @@
-/* proflua: records zones, frames, allocations, counters, messages and GPU ranges. For C and C++.
+/* proflua: records zones, frames, memory, locks, tasks, messages and GPU ranges. For C and C++.
  *
  * A program records when PROFLUA_OUTPUT names a file, when `proflua record` starts it, or once it
  * calls prof_start. Otherwise each macro costs one predictable branch and does not evaluate its
- * arguments. With -DPROFLUA_DISABLE nothing is left, and no library is needed.
+ * arguments, nor does it on a channel that is off. With -DPROFLUA_DISABLE nothing is left, and no
+ * library is needed.
  *
  * Everything here may be called from any thread, but not from a signal handler. Text is copied
  * before the call returns, up to 1 MiB of it; NULL counts as empty. errno is never changed.
@@ -14,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The channel of this file's zones and events. Define it before including this header. */
+/* The channel of this file's zones and counters. Define it before including this header. */
 #ifndef PROF_CHANNEL
 #define PROF_CHANNEL "default"
 #endif
@@ -23,48 +24,134 @@
 
 /* A zone from here to the end of the scope. Several may share a scope. */
 #define PROF_ZONE(name) PROF_ZONE_IN(PROF_CHANNEL, name)
-#define PROF_ZONE_IN(channel, name) PROF_SCOPE_("" channel, "" name)
+#define PROF_ZONE_IN(channel, name) PROF_SCOPE_("" channel, "" name, 0)
 #define PROF_ZONE_NAMED(text) PROF_NAMED_SCOPE_(text)
-#define PROF_FUNCTION() PROF_SCOPE_(PROF_CHANNEL, __func__)
+#define PROF_ZONE_COLOR(name, rgb) PROF_SCOPE_(PROF_CHANNEL, "" name, rgb) /* a constant 0xRRGGBB  \
+                                                                            */
+#define PROF_ZONE_STACK(name)                                                                      \
+    PROF_ZONE(name);                                                                               \
+    PROF_STACK()
+#define PROF_FUNCTION() PROF_SCOPE_(PROF_CHANNEL, __func__, 0)
 
 /* A zone that PROF_END ends, on the same thread. PROF_NEXT ends one and begins the next. */
 #define PROF_BEGIN(name) PROF_BEGIN_IN(PROF_CHANNEL, name)
 #define PROF_BEGIN_IN(channel, name) PROF_AT_("" channel, "" name, prof_begin_(gate_, &site_))
-#define PROF_BEGIN_NAMED(text) PROF_AT_(PROF_CHANNEL, "", prof_begin_abi1(&site_, text))
+#define PROF_BEGIN_NAMED(text) PROF_AT_(PROF_CHANNEL, "", PROF_BEGIN_NAMED_(text))
 #define PROF_NEXT(name) PROF_AT_(PROF_CHANNEL, "" name, prof_next_(gate_, &site_))
 #define PROF_END() PROF_IF_(prof_end_(gate_))
 
-/* For the innermost open zone. More text goes on a new line; another value replaces the last.
- * INT64_MIN reads back as no value. */
+/* For the innermost open zone. More text goes on a new line; anything else replaces the last.
+ * INT64_MIN reads back as no value, and the colour 0 as none. */
 #define PROF_TEXT(text) PROF_IF_(prof_text(text))
+#define PROF_TEXTF(...) PROF_IF_(prof_textf(__VA_ARGS__))
 #define PROF_VALUE(integer) PROF_IF_(prof_value((int64_t)(integer)))
+#define PROF_COLOR(rgb) PROF_IF_(prof_color(rgb))
+#define PROF_STACK() PROF_IF_((prof_stack(), prof_stay_()))
 
 /* Frames. One lies between two marks of a set, or between a begin and an end on any threads. */
 #define PROF_FRAME() PROF_IF_(prof_frame())
 #define PROF_FRAME_MARK(name) PROF_IF_(prof_frame_mark(name))
 #define PROF_FRAME_BEGIN(name) PROF_IF_(prof_frame_begin(name))
 #define PROF_FRAME_END(name) PROF_IF_(prof_frame_end(name))
+/* A picture of this frame: RGBA bytes, from the top row. It is shrunk to 512 pixels a side. */
+#define PROF_IMAGE(pixels, width, height)                                                          \
+    PROF_ON_("images", "", prof_image(pixels, width, height, 0, 0))
 
-/* Up to 63 bytes. It is remembered while dormant, so this one always evaluates its argument. */
-#define PROF_THREAD_NAME(text) prof_thread_name(text)
+/* These two are remembered while dormant, so they always evaluate their arguments. */
+#define PROF_THREAD_NAME(text) PROF_ALWAYS_(prof_thread_name(text)) /* up to 63 bytes */
+#define PROF_METADATA(key, text) PROF_ALWAYS_(prof_metadata(key, text))
 
-/* Report a block after acquiring it and before releasing it. NULL is ignored. */
-#define PROF_ALLOC(pointer, size)                                                                  \
-    PROF_AT_(                                                                                      \
-        PROF_CHANNEL, "",                                                                          \
-        prof_memory_(gate_, &site_, PROF_RECORD_ALLOC_, (uintptr_t)(pointer), (uint64_t)(size)))
-#define PROF_FREE(pointer)                                                                         \
-    PROF_AT_(PROF_CHANNEL, "",                                                                     \
-             prof_memory_(gate_, &site_, PROF_RECORD_FREE_, (uintptr_t)(pointer), 0))
+/* Memory. Report a block after acquiring it and before releasing it; NULL is ignored. Each pool, a
+ * string literal, has addresses of its own, and in one that is named 0 is an address too. */
+#define PROF_ALLOC(pointer, size) PROF_ALLOC_IN("", pointer, size)
+#define PROF_FREE(pointer) PROF_FREE_IN("", pointer)
+#define PROF_ALLOC_STACK(pointer, size) PROF_ALLOC_STACK_IN("", pointer, size)
+#define PROF_ALLOC_IN(pool, pointer, size) PROF_MEMORY_(pool, PROF_ALLOC_, pointer, size)
+#define PROF_FREE_IN(pool, pointer) PROF_MEMORY_(pool, PROF_FREE_, pointer, 0)
+#define PROF_ALLOC_STACK_IN(pool, pointer, size)                                                   \
+    PROF_MEMORY_(pool, PROF_ALLOC_ | PROF_WITH_STACK_, pointer, size)
+#define PROF_DISCARD(pool) PROF_MEMORY_(pool, PROF_DISCARD_, 0, 0) /* frees all of its blocks */
 
-#define PROF_COUNTER(name, number)                                                                 \
-    PROF_AT_(PROF_CHANNEL, "", prof_counter_abi1(&site_, name, (double)(number)))
-#define PROF_MESSAGE(channel, text) PROF_AT_("" channel, "", prof_message_abi1(&site_, text))
-#define PROF_BOOKMARK(text) PROF_IF_(prof_bookmark(text))
+/* Around a reallocation: the old block before it, and the new one after it, or NULL if it failed.
+ */
+#define PROF_REALLOC_BEGIN(pointer) PROF_REALLOC_BEGIN_IN("", pointer)
+#define PROF_REALLOC_END(pointer, size) PROF_REALLOC_END_IN("", pointer, size)
+#define PROF_REALLOC_BEGIN_IN(pool, pointer) PROF_MEMORY_(pool, PROF_MOVING_, pointer, 0)
+#define PROF_REALLOC_END_IN(pool, pointer, size) PROF_MEMORY_(pool, PROF_MOVED_, pointer, size)
+
+/* For a live block: the name of its type, and how many bytes it holds elsewhere. */
+#define PROF_TYPE(pointer, text) PROF_TYPE_IN("", pointer, text)
+#define PROF_STORAGE(pointer, size) PROF_STORAGE_IN("", pointer, size)
+#define PROF_TYPE_IN(pool, pointer, text)                                                          \
+    PROF_ON_("memory", "", prof_type("" pool, (uintptr_t)(pointer), text))
+#define PROF_STORAGE_IN(pool, pointer, size) PROF_MEMORY_(pool, PROF_STORAGE_, pointer, size)
+
+/* This thread's allocations get the innermost tag: until the scope ends, or until PROF_TAG_END. */
+#define PROF_TAG(text) PROF_TAG_SCOPE_(text)
+#define PROF_TAG_BEGIN(text) PROF_IF_(prof_tag_begin(text))
+#define PROF_TAG_END() PROF_IF_(prof_tag_end())
+
+/* Totals, for every frame or so. PROF_HEAP_TOTALS gives those of malloc and of the process. */
+#define PROF_HEAP(name, used, reserved) PROF_ON_("memory", "", prof_heap(name, used, reserved))
+#define PROF_OFF_HEAP(name, used) PROF_ON_("memory", "", prof_off_heap(name, used))
+#define PROF_HEAP_TOTALS() PROF_IF_(prof_heap_totals())
+
+/* Locks of any kind, by name and address. Report a wait before blocking, and a release before
+ * unlocking. A wait that is given up is abandoned. proflua/locks.h does this for the usual locks.
+ */
+#define PROF_LOCK_WAIT(name, lock) PROF_LOCK_(PROF_WAIT_, name, lock)
+#define PROF_LOCK_WAIT_SHARED(name, lock) PROF_LOCK_(PROF_WAIT_ | PROF_SHARED_, name, lock)
+#define PROF_LOCK_ACQUIRED(name, lock) PROF_LOCK_(PROF_ACQUIRED_, name, lock)
+#define PROF_LOCK_ACQUIRED_SHARED(name, lock) PROF_LOCK_(PROF_ACQUIRED_ | PROF_SHARED_, name, lock)
+#define PROF_LOCK_RELEASED(name, lock) PROF_LOCK_(PROF_RELEASED_, name, lock)
+#define PROF_LOCK_ABANDONED(name, lock) PROF_LOCK_(PROF_ABANDONED_, name, lock)
+
+/* Tasks and flows, on any threads. An id is any number or pointer that no other live one of the
+ * process has; prof_new_id makes one. PROF_TASK_AWAIT says that a task waits for another. */
+#define PROF_TASK_BEGIN(id, name) PROF_TASK_(prof_task_begin((uint64_t)(id), name))
+#define PROF_TASK_SUSPEND(id, reason) PROF_TASK_(prof_task_suspend((uint64_t)(id), reason))
+#define PROF_TASK_RESUME(id) PROF_TASK_(prof_task_resume((uint64_t)(id)))
+#define PROF_TASK_DATA(id, key, text) PROF_TASK_(prof_task_data((uint64_t)(id), key, text))
+#define PROF_TASK_AWAIT(id, other) PROF_TASK_(prof_task_await((uint64_t)(id), (uint64_t)(other)))
+#define PROF_TASK_END(id) PROF_TASK_(prof_task_end((uint64_t)(id)))
+#define PROF_FLOW_BEGIN(id, name) PROF_TASK_(prof_flow_begin((uint64_t)(id), name))
+#define PROF_FLOW_STEP(id) PROF_TASK_(prof_flow_step((uint64_t)(id)))
+#define PROF_FLOW_END(id) PROF_TASK_(prof_flow_end((uint64_t)(id)))
+
+/* Between an enter and a leave, or the next enter, this thread's events are the fiber's. Leave
+ * before another thread can enter it, and end it once it has been left for good. */
+#define PROF_FIBER_ENTER(id, name) PROF_IF_(prof_fiber_enter((uint64_t)(id), name))
+#define PROF_FIBER_LEAVE() PROF_IF_(prof_fiber_leave())
+#define PROF_FIBER_END(id) PROF_IF_(prof_fiber_end((uint64_t)(id)))
+
+/* A unit is "ns", "bytes", "ratio" or any other word. */
+#define PROF_COUNTER(name, number) PROF_COUNTER_UNIT(name, number, "")
+#define PROF_COUNTER_UNIT(name, number, unit)                                                      \
+    PROF_ON_(PROF_CHANNEL, "", prof_counter_abi1(&site_, name, (double)(number), unit))
+
+/* The forms with ... take a format and its values, as printf does. An error has a stack. */
+#define PROF_MESSAGE(channel, text)                                                                \
+    PROF_ON_("" channel, "", prof_message_abi1(&site_, PROF_INFO, 0, text, SIZE_MAX))
+#define PROF_MESSAGEF(channel, ...) PROF_LOG(PROF_INFO, channel, __VA_ARGS__)
+#define PROF_LOG(severity, channel, ...)                                                           \
+    PROF_ON_("" channel, "", prof_log_abi1(&site_, severity, __VA_ARGS__))
+#define PROF_LOG_STACK(severity, channel, ...)                                                     \
+    PROF_LOG((unsigned)(severity) | PROF_WITH_STACK_, channel, __VA_ARGS__)
+#define PROF_ERROR(channel, ...) PROF_LOG_STACK(PROF_FAILURE, channel, __VA_ARGS__)
+#define PROF_BOOKMARK(text) PROF_ON_("bookmarks", "", prof_bookmark(text))
+#define PROF_BOOKMARKF(...) PROF_ON_("bookmarks", "", prof_bookmarkf(__VA_ARGS__))
+
+/* After an operation on a file, for which `begun` is what prof_io_begin gave before it. `result` is
+ * how many bytes it moved, or minus an errno. */
+#define PROF_IO(begun, kind, name, result)                                                         \
+    PROF_ON_("io", "", prof_io_abi1(&site_, begun, kind, name, -1, result))
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+enum prof_severity { PROF_DEBUG, PROF_INFO, PROF_WARNING, PROF_FAILURE, PROF_FATAL };
+enum prof_io_kind { PROF_IO_OPEN, PROF_IO_READ, PROF_IO_WRITE, PROF_IO_CLOSE, PROF_IO_SYNC };
 
 enum prof_gpu_kind {
     PROF_GPU_RANGE,
@@ -92,6 +179,8 @@ typedef struct prof_gpu_range {
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #endif
 
+#define PROF_PRINTF_(text, first) __attribute__((format(printf, text, first)))
+
 /* The last argument of each declaration is what the function does under PROFLUA_DISABLE. */
 // clang-format off
 
@@ -105,23 +194,82 @@ PROF_API_(void, prof_stop, (void), return)
 PROF_API_(void, prof_flush, (void), return)
 PROF_API_(int, prof_is_recording, (void), return 0)
 
+/* Channels, also while dormant. A list is as PROFLUA_CHANNELS takes it: "frames,net" chooses just
+ * those, and "+net,-memory" changes only those. A preset gives a list a name. */
+PROF_API_(void, prof_channels, (const char *list), return)
+PROF_API_(void, prof_channel_preset, (const char *name, const char *list), return)
+PROF_API_(int, prof_channel_is_on, (const char *name), return 0)
+/* While paused, every channel is off. Zones that are open still end. */
+PROF_API_(void, prof_pause, (void), return)
+PROF_API_(void, prof_resume, (void), return)
+
+/* For a task, a flow or a fiber. It is never 0, and never a pointer. */
+PROF_API_(uint64_t, prof_new_id, (void), return 0)
+
 /* The macros as functions, for other languages. They record no source location. */
 PROF_API_(void, prof_begin, (const char *name), return)
 PROF_API_(void, prof_begin_named, (const char *name, size_t length), return)
 PROF_API_(void, prof_next, (const char *name), return)
 PROF_API_(void, prof_end, (void), return)
 PROF_API_(void, prof_text, (const char *text), return)
+PROF_PRINTF_(1, 2) PROF_API_(void, prof_textf, (const char *format, ...), return)
 PROF_API_(void, prof_value, (int64_t value), return)
+PROF_API_(void, prof_color, (uint32_t rgb), return)
+PROF_API_(void, prof_stack, (void), return)
 PROF_API_(void, prof_frame, (void), return)
 PROF_API_(void, prof_frame_mark, (const char *name), return)
 PROF_API_(void, prof_frame_begin, (const char *name), return)
 PROF_API_(void, prof_frame_end, (const char *name), return)
+/* `stride` leads from a row to the one below it: 0 if they are packed, and negative if they run
+ * upwards. `frames_ago` is for pixels that were read back late. */
+PROF_API_(void, prof_image, (const void *pixels, unsigned width, unsigned height, ptrdiff_t stride,
+                             unsigned frames_ago), return)
 PROF_API_(void, prof_thread_name, (const char *name), return)
+PROF_API_(void, prof_metadata, (const char *key, const char *text), return)
 PROF_API_(void, prof_alloc, (uintptr_t address, size_t size), return)
 PROF_API_(void, prof_free, (uintptr_t address), return)
+/* Here a pool's name may be made at run time. NULL or "" is the pool without a name. */
+PROF_API_(void, prof_alloc_in, (const char *pool, uintptr_t address, size_t size), return)
+PROF_API_(void, prof_alloc_stack, (const char *pool, uintptr_t address, size_t size), return)
+PROF_API_(void, prof_free_in, (const char *pool, uintptr_t address), return)
+PROF_API_(void, prof_realloc_begin, (const char *pool, uintptr_t address), return)
+PROF_API_(void, prof_realloc_end, (const char *pool, uintptr_t address, size_t size), return)
+PROF_API_(void, prof_discard, (const char *pool), return)
+PROF_API_(void, prof_type, (const char *pool, uintptr_t address, const char *name), return)
+PROF_API_(void, prof_storage, (const char *pool, uintptr_t address, size_t size), return)
+PROF_API_(void, prof_tag_begin, (const char *name), return)
+PROF_API_(void, prof_tag_end, (void), return)
+PROF_API_(void, prof_heap, (const char *name, uint64_t used, uint64_t reserved), return)
+PROF_API_(void, prof_off_heap, (const char *name, uint64_t used), return)
+PROF_API_(void, prof_heap_totals, (void), return)
+PROF_API_(void, prof_lock_wait, (const char *name, uintptr_t lock, int shared), return)
+PROF_API_(void, prof_lock_acquired, (const char *name, uintptr_t lock, int shared), return)
+PROF_API_(void, prof_lock_released, (const char *name, uintptr_t lock), return)
+PROF_API_(void, prof_lock_abandoned, (const char *name, uintptr_t lock), return)
+PROF_API_(void, prof_task_begin, (uint64_t id, const char *name), return)
+PROF_API_(void, prof_task_suspend, (uint64_t id, const char *reason), return)
+PROF_API_(void, prof_task_resume, (uint64_t id), return)
+PROF_API_(void, prof_task_data, (uint64_t id, const char *key, const char *text), return)
+PROF_API_(void, prof_task_await, (uint64_t id, uint64_t other), return)
+PROF_API_(void, prof_task_end, (uint64_t id), return)
+PROF_API_(void, prof_flow_begin, (uint64_t id, const char *name), return)
+PROF_API_(void, prof_flow_step, (uint64_t id), return)
+PROF_API_(void, prof_flow_end, (uint64_t id), return)
+PROF_API_(void, prof_fiber_enter, (uint64_t id, const char *name), return)
+PROF_API_(void, prof_fiber_leave, (void), return)
+PROF_API_(void, prof_fiber_end, (uint64_t id), return)
 PROF_API_(void, prof_counter, (const char *name, double value), return)
+PROF_API_(void, prof_counter_unit, (const char *name, double value, const char *unit), return)
 PROF_API_(void, prof_message, (const char *channel, const char *text), return)
+PROF_API_(void, prof_log, (enum prof_severity severity, const char *channel, const char *text), return)
+PROF_API_(void, prof_log_stack, (enum prof_severity severity, const char *channel, const char *text),
+          return)
+PROF_API_(void, prof_error, (const char *channel, const char *text), return)
 PROF_API_(void, prof_bookmark, (const char *name), return)
+PROF_PRINTF_(1, 2) PROF_API_(void, prof_bookmarkf, (const char *format, ...), return)
+PROF_API_(int64_t, prof_io_begin, (void), return 0)
+PROF_API_(void, prof_io, (int64_t begun, enum prof_io_kind kind, const char *name, int64_t result),
+          return)
 
 /* A faster zone for other languages, with a source location: register it once, also while
  * dormant, and begin it by its id for as long as the process lives. */
@@ -152,47 +300,92 @@ PROF_API_(void, prof_gpu_resolve, (prof_gpu_range range, uint64_t start_ticks,
 #define PROF_JOIN_(a, b) PROF_PASTE_(a, b)
 #define PROF_UNIQUE_ PROF_JOIN_(prof_local_, __COUNTER__)
 
-#ifdef PROFLUA_DISABLE
-#pragma GCC diagnostic pop
+#define PROF_MEMORY_(pool, kind, pointer, size)                                                    \
+    PROF_ON_("memory", "" pool,                                                                    \
+             prof_memory_(gate_, &site_, kind, (uintptr_t)(pointer), (uint64_t)(size),             \
+                          sizeof("" pool) > 1))
+#define PROF_LOCK_(kind, name, lock)                                                               \
+    PROF_ON_("locks", "", prof_lock_abi1(&site_, kind, name, (uintptr_t)(lock)))
+#define PROF_TASK_(call) PROF_ON_("tasks", "", call)
+#define PROF_BEGIN_NAMED_(text) prof_begin_abi1(&site_, prof_state_(&site_) < 0 ? "" : (text))
 
-/* Arguments stay in a branch that is never taken, so that what only they use counts as used. */
-#define PROF_UNUSED_(value) (0 ? (void)(value) : (void)0)
-#define PROF_SCOPE_(channel, name) ((void)0)
-#define PROF_NAMED_SCOPE_(text) PROF_UNUSED_(text)
-#define PROF_AT_(channel, name, call) call
-#define PROF_IF_(call) PROF_UNUSED_(call)
-#define prof_begin_(gate, site) ((void)0)
-#define prof_next_(gate, site) ((void)0)
-#define prof_end_(gate) (void)0
-#define prof_begin_abi1(site, text) PROF_UNUSED_(text)
-#define prof_memory_(gate, site, kind, address, size) PROF_UNUSED_((address) + (size))
-#define prof_counter_abi1(site, name, number) PROF_UNUSED_(prof_counter(name, number))
-#define prof_message_abi1(site, text) PROF_UNUSED_(text)
-#undef PROF_THREAD_NAME
-#define PROF_THREAD_NAME(text) PROF_UNUSED_(text)
-
-#else
+    /* Kinds of events, as the format numbers them, and flags to go with them. */
+    enum {
+        PROF_ALLOC_,
+        PROF_FREE_,
+        PROF_MOVING_,
+        PROF_MOVED_,
+        PROF_DISCARD_,
+        PROF_TYPE_,
+        PROF_STORAGE_
+    };
+enum { PROF_WAIT_, PROF_ACQUIRED_, PROF_RELEASED_, PROF_ABANDONED_ };
+#define PROF_WITH_STACK_ 0x100u
+#define PROF_SHARED_ 0x200u
 
 /* Inline code is compiled into programs, so these layouts are an ABI. Its number is part of each
  * symbol that depends on them. */
 struct prof_site_ {
     const char *name, *file, *func, *channel;
-    uint32_t line, id; /* the id is 0 until the site is registered */
+    uint32_t line, color;
+    /* The client's word for it, which outlives an unloaded library: the site's id if it may be
+     * recorded inline, 0 if it takes a call, and negative while its channel is off. */
+    const int32_t *state;
 };
 
-/* A ring is made of these. A begin is its site's id, an end is 0, and other records have a kind
- * above the low 32 bits. */
-struct prof_slot_ {
+// clang-format off
+PROF_API_(void, prof_begin_abi1, (struct prof_site_ *site, const char *name), return)
+PROF_API_(void, prof_counter_abi1, (struct prof_site_ *site, const char *name, double value,
+                                    const char *unit), return)
+PROF_API_(void, prof_message_abi1, (struct prof_site_ *site, unsigned severity, uint32_t color,
+                                    const char *text, size_t length), return)
+PROF_PRINTF_(3, 4) PROF_API_(void, prof_log_abi1, (struct prof_site_ *site, unsigned severity,
+                                                   const char *format, ...), return)
+PROF_API_(void, prof_lock_abi1, (struct prof_site_ *site, unsigned kind, const char *name,
+                                 uintptr_t lock), return)
+PROF_API_(void, prof_io_abi1, (struct prof_site_ *site, int64_t begun, unsigned kind,
+                               const char *name, int descriptor, int64_t result), return)
+// clang-format on
+
+#ifdef PROFLUA_DISABLE
+#pragma GCC diagnostic pop
+
+/* Arguments stay in a branch that is never taken, so that what only they use counts as used. */
+#define PROF_UNUSED_(value) (0 ? (void)(value) : (void)0)
+#define PROF_SCOPE_(channel, name, color) ((void)0)
+#define PROF_NAMED_SCOPE_(text) PROF_UNUSED_(text)
+#define PROF_TAG_SCOPE_(text) PROF_UNUSED_(text)
+#define PROF_IF_(call) PROF_UNUSED_(call)
+#define PROF_ALWAYS_(call) PROF_UNUSED_(call)
+#define PROF_AT_(channel, name, call)                                                              \
+    do {                                                                                           \
+        struct prof_site_ site_ __attribute__((unused));                                           \
+        PROF_UNUSED_(call);                                                                        \
+    } while (0)
+#define PROF_ON_(channel, name, call) PROF_AT_(channel, name, call)
+#define prof_state_(site) 0
+#define prof_stay_() (void)0
+#define prof_begin_(gate, site) (void)0
+#define prof_next_(gate, site) (void)0
+#define prof_end_(gate) (void)0
+#define prof_memory_(gate, site, kind, address, size, is_named) ((address) + (size))
+
+#else
+
+    /* A ring is made of these. A begin is its site's id, an end is 0, and other records have a kind
+     * above the low 32 bits. */
+    struct prof_slot_ {
     uint64_t header;
     int64_t ticks;
 };
-enum { PROF_RECORD_ALLOC_ = 1, PROF_RECORD_FREE_ };
+enum { PROF_RECORD_MEMORY_ = 1 };
 
 struct prof_thread_ {
     uint32_t gate;     /* what the gate must read for the rest to hold */
     uint32_t position; /* the next slot */
     uint32_t limit; /* below it there is room for two slots, and for the end of every open zone */
-    uint64_t open;  /* a leading 1, then a bit for each open begin: whether it was recorded */
+    uint32_t is_losing; /* a dropped zone is open, so each end must be looked at */
+    uint64_t open;      /* a leading 1, then a bit for each open begin: whether it was recorded */
     struct prof_slot_ *slots;
     uint32_t *head;
 };
@@ -205,18 +398,20 @@ enum { PROF_DORMANT_ = 1 };
 extern const uint32_t *prof_gate_abi1;
 extern unsigned char prof_asleep_abi1; /* if set, the gate is dormant: one load says so, not two */
 extern __thread struct prof_thread_ prof_thread_abi1 __attribute__((tls_model("initial-exec")));
-void prof_begin_abi1(struct prof_site_ *site, const char *name);
+extern const int32_t prof_unknown_abi1; /* the state of every site until it is registered */
+int prof_is_on_abi1(struct prof_site_ *site);
 void prof_next_abi1(struct prof_site_ *site);
-void prof_memory_abi1(struct prof_site_ *site, unsigned kind, uintptr_t address, uint64_t size);
-void prof_counter_abi1(struct prof_site_ *site, const char *name, double value);
-void prof_message_abi1(struct prof_site_ *site, const char *text);
+void prof_memory_abi1(struct prof_site_ *site, unsigned kind, const char *pool, uintptr_t address,
+                      uint64_t size);
 #pragma GCC visibility pop
 
 #define PROF_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
 #define PROF_FAST_(condition) __builtin_expect(!!(condition), 1)
 
-#define PROF_SITE_(site, channel, name)                                                            \
-    static struct prof_site_ site = {name, __FILE__, __func__, channel, __LINE__, 0}
+#define PROF_SITE_(site, channel, name, color)                                                     \
+    static struct prof_site_ site = {name,     __FILE__, __func__,          channel,               \
+                                     __LINE__, color,    &prof_unknown_abi1}
+#define PROF_ALWAYS_(call) (call)
 #define PROF_IF_(call)                                                                             \
     do {                                                                                           \
         const uint32_t gate_ = prof_gate_();                                                       \
@@ -224,26 +419,64 @@ void prof_message_abi1(struct prof_site_ *site, const char *text);
     } while (0)
 #define PROF_AT_(channel, name, call)                                                              \
     do {                                                                                           \
-        PROF_SITE_(site_, channel, name);                                                          \
-        const uint32_t gate_ = prof_gate_();                                                       \
-        if (!PROF_FAST_(gate_ == PROF_DORMANT_)) (call);                                           \
+        PROF_SITE_(site_, channel, name, 0);                                                       \
+        PROF_IF_(call);                                                                            \
     } while (0)
+/* For all but zones, which keep count of their nesting even on a channel that is off. */
+#define PROF_ON_(channel, name, call)                                                              \
+    PROF_AT_(channel, name, prof_is_on_(&site_) ? ((call), prof_stay_()) : (void)0)
 /* The site's name must not come from __COUNTER__. In a C++ inline function that name is a symbol,
  * and units that had counted differently would mix up their sites. */
-#define PROF_GUARD_(channel, name, entry)                                                          \
+#define PROF_GUARD_(channel, name, color, entry)                                                   \
     const int PROF_UNIQUE_ __attribute__((cleanup(prof_leave_), unused)) = __extension__({         \
-        PROF_SITE_(site_, channel, name);                                                          \
+        PROF_SITE_(site_, channel, name, color);                                                   \
         entry;                                                                                     \
     })
-#define PROF_SCOPE_(channel, name) PROF_GUARD_(channel, name, prof_enter_(&site_))
+#define PROF_SCOPE_(channel, name, color) PROF_GUARD_(channel, name, color, prof_enter_(&site_))
 #define PROF_NAMED_SCOPE_(text)                                                                    \
-    PROF_GUARD_(PROF_CHANNEL, "",                                                                  \
-                PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0                                      \
-                                                          : (prof_begin_abi1(&site_, text), 1))
+    PROF_GUARD_(PROF_CHANNEL, "", 0,                                                               \
+                PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0 : (PROF_BEGIN_NAMED_(text), 1))
+#define PROF_TAG_SCOPE_(text)                                                                      \
+    const int PROF_UNIQUE_ __attribute__((cleanup(prof_untag_), unused)) =                         \
+        PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0 : (prof_tag_begin(text), 1)
 
 PROF_INLINE_ uint32_t prof_gate_(void) {
     if (PROF_FAST_(__atomic_load_n(&prof_asleep_abi1, __ATOMIC_RELAXED))) return PROF_DORMANT_;
     return __atomic_load_n(__atomic_load_n(&prof_gate_abi1, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+}
+
+PROF_INLINE_ int32_t prof_state_(const struct prof_site_ *site) {
+    return __atomic_load_n(__atomic_load_n(&site->state, __ATOMIC_ACQUIRE), __ATOMIC_RELAXED);
+}
+
+PROF_INLINE_ int prof_is_on_(struct prof_site_ *site) {
+    const int32_t state = prof_state_(site);
+    return PROF_FAST_(state > 0) || (!state && prof_is_on_abi1(site));
+}
+
+/* After a call, it keeps that from becoming a jump, which would take the caller off the stack. */
+PROF_INLINE_ void prof_stay_(void) {
+    __asm__ volatile("");
+}
+
+/* A compiler takes a thread's address to be constant within a function, but a fiber may wake on
+ * another thread. So it is looked up anew for each event. */
+PROF_INLINE_ struct prof_thread_ *prof_thread_(void) {
+    struct prof_thread_ *thread;
+#if defined(__x86_64__)
+    __asm__ volatile("movq %%fs:0, %0\n\taddq prof_thread_abi1@gottpoff(%%rip), %0"
+                     : "=r"(thread)
+                     :
+                     : "cc");
+#elif defined(__aarch64__)
+    uintptr_t offset;
+    __asm__ volatile("mrs %0, tpidr_el0\n\tadrp %1, :gottprel:prof_thread_abi1\n\t"
+                     "ldr %1, [%1, #:gottprel_lo12:prof_thread_abi1]\n\tadd %0, %0, %1"
+                     : "=r"(thread), "=r"(offset));
+#else
+    thread = &prof_thread_abi1;
+#endif
+    return thread;
 }
 
 /* The processor's counter. Where there is none, the client keeps threads off the inline path. */
@@ -256,16 +489,6 @@ PROF_INLINE_ int64_t prof_ticks_(void) {
     return ticks;
 #else
     return 0;
-#endif
-}
-
-/* A processor may read its counter ahead of time, as while it waits for a pointer from another
- * thread. A free would then seem to come before its allocation, so memory events fence first. */
-PROF_INLINE_ void prof_fence_(void) {
-#if defined(__x86_64__)
-    __asm__ volatile("lfence" ::: "memory");
-#elif defined(__aarch64__)
-    __asm__ volatile("dsb ld\n\tisb" ::: "memory");
 #endif
 }
 
@@ -293,58 +516,71 @@ PROF_INLINE_ void prof_publish_(struct prof_thread_ *thread, uint32_t position) 
 }
 
 PROF_INLINE_ void prof_begin_(uint32_t gate, struct prof_site_ *site) {
-    struct prof_thread_ *thread = &prof_thread_abi1;
-    const uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE), at = thread->position;
-    if (PROF_FAST_(gate == thread->gate && at < thread->limit && id && !(thread->open >> 63))) {
+    struct prof_thread_ *thread = prof_thread_();
+    const int32_t id = prof_state_(site);
+    const uint32_t at = thread->position;
+    const uint64_t open = thread->open;
+    const int is_ready = gate == thread->gate && !(open >> 63);
+    if (PROF_FAST_(is_ready && id > 0 && at < thread->limit)) {
         prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
-        thread->open = thread->open * 2 + 1;
-        prof_put_(thread, at, id, prof_ticks_());
+        thread->open = open * 2 + 1;
+        prof_put_(thread, at, (uint32_t)id, prof_ticks_());
         prof_publish_(thread, at + 1);
+    } else if (PROF_FAST_(is_ready && id < 0)) {
+        thread->open = open * 2;
     } else {
         prof_begin_abi1(site, "");
     }
 }
 
 PROF_INLINE_ void prof_end_(uint32_t gate) {
-    struct prof_thread_ *thread = &prof_thread_abi1;
+    struct prof_thread_ *thread = prof_thread_();
     const uint64_t open = thread->open;
-    if (PROF_FAST_(gate == thread->gate && open > 1 && open & 1)) {
+    const int is_ready = gate == thread->gate && open > 1;
+    if (PROF_FAST_(is_ready && open & 1)) {
         const uint32_t at = thread->position;
         thread->open = open / 2;
         prof_put_(thread, at, 0, prof_ticks_());
         prof_publish_(thread, at + 1);
+    } else if (PROF_FAST_(is_ready && !thread->is_losing)) {
+        thread->open = open / 2;
     } else {
         prof_end();
     }
 }
 
 PROF_INLINE_ void prof_next_(uint32_t gate, struct prof_site_ *site) {
-    struct prof_thread_ *thread = &prof_thread_abi1;
-    const uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE), at = thread->position;
-    if (PROF_FAST_(gate == thread->gate && at < thread->limit && id && thread->open > 1 &&
-                   thread->open & 1)) {
+    struct prof_thread_ *thread = prof_thread_();
+    const int32_t id = prof_state_(site);
+    const uint32_t at = thread->position;
+    const int is_ready = gate == thread->gate && thread->open > 1;
+    if (PROF_FAST_(is_ready && id > 0 && at < thread->limit && thread->open & 1)) {
         const int64_t ticks = prof_ticks_();
         prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
         prof_put_(thread, at, 0, ticks);
-        prof_put_(thread, at + 1, id, ticks);
+        prof_put_(thread, at + 1, (uint32_t)id, ticks);
         prof_publish_(thread, at + 2);
-    } else {
+    } else if (!is_ready || id >= 0 || thread->open & 1 || thread->is_losing) {
         prof_next_abi1(site);
     }
 }
 
+/* A processor may read its counter a little ahead of time, so a free can seem to come just before
+ * its allocation on another thread. Readers allow for that, which is cheaper than a fence here. */
 PROF_INLINE_ void prof_memory_(uint32_t gate, struct prof_site_ *site, unsigned kind,
-                               uintptr_t address, uint64_t size) {
-    struct prof_thread_ *thread = &prof_thread_abi1;
-    const uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE), at = thread->position;
-    if (PROF_FAST_(gate == thread->gate && at < thread->limit && id && address)) {
+                               uintptr_t address, uint64_t size, int is_named) {
+    struct prof_thread_ *thread = prof_thread_();
+    const int32_t id = prof_state_(site);
+    const uint32_t at = thread->position;
+    if (PROF_FAST_(gate == thread->gate && at < thread->limit && id > 0 && (address || is_named) &&
+                   kind < PROF_WITH_STACK_)) {
         prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
-        prof_fence_();
-        prof_put_(thread, at, (uint64_t)kind << 32 | id, prof_ticks_());
+        prof_put_(thread, at, (uint64_t)(kind << 8 | PROF_RECORD_MEMORY_) << 32 | (uint32_t)id,
+                  prof_ticks_());
         prof_put_(thread, at + 1, address, (int64_t)size);
         prof_publish_(thread, at + 2);
     } else {
-        prof_memory_abi1(site, kind, address, size);
+        prof_memory_abi1(site, kind, site->name, address, size);
     }
 }
 
@@ -358,6 +594,10 @@ PROF_INLINE_ int prof_enter_(struct prof_site_ *site) {
 
 PROF_INLINE_ void prof_leave_(const int *entered) {
     if (*entered) PROF_END();
+}
+
+PROF_INLINE_ void prof_untag_(const int *entered) {
+    if (*entered) PROF_TAG_END();
 }
 
 #endif

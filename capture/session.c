@@ -1,6 +1,7 @@
 /* Starts and stops recordings, under one lock that no hot path takes. */
 #include "capture/session.h"
 
+#include "capture/channels.h"
 #include "capture/definitions.h"
 #include "capture/platform/copies.h"
 #include "capture/platform/handover.h"
@@ -42,14 +43,7 @@ const uint32_t *session_gate(void) {
     return (const uint32_t *)&existing->gate;
 }
 
-/* What must be put back on leaving the lock. Meanwhile the thread is hidden, so that a malloc hook
- * that we set off doesn't come back in, and it can't be cancelled. */
-struct guard {
-    int saved_errno, cancel_state;
-    bool was_hidden;
-};
-
-static struct guard lock(void) {
+struct guard session_lock(void) {
     struct guard guard = {.saved_errno = errno, .was_hidden = thread_hide(true)};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
     /* 0 is free, 1 held, and 2 held with someone waiting. */
@@ -58,7 +52,7 @@ static struct guard lock(void) {
     return guard;
 }
 
-static void unlock(struct guard guard) {
+void session_unlock(struct guard guard) {
     /* The gate leaves the dormant state only under the lock, so here the flag can follow it. */
     __atomic_store_n(&prof_asleep_abi1, atomic_load(&page->gate) == PROF_DORMANT_,
                      __ATOMIC_RELAXED);
@@ -96,8 +90,7 @@ static void note_signal(struct session *session, const struct caught_signal *cau
     note->tid = platform_tid();
     note->has_address = caught->has_address;
     note->address = caught->address;
-    note->ticks =
-        session->settings.source == SOURCE_COUNTER ? prof_ticks_() : platform_monotonic_ns();
+    note->ticks = session_ticks(session);
     atomic_store(&note->state, 2);
 }
 
@@ -110,6 +103,22 @@ static void on_signal(const struct caught_signal *caught) {
             background_flush(&session->background, caught->is_fatal, DYING_PATIENCE_NS);
     }
     atomic_fetch_sub(&page->handlers_running, 1);
+}
+
+/* PROFLUA_METADATA is KEY=TEXT, and so on after commas. */
+static void define_metadata(void) {
+    static char text[4096];
+    const char *given = settings_variable("PROFLUA_METADATA");
+    if (!given || *text) return;
+    memcpy(text, given, strnlen(given, sizeof text - 1));
+    for (char *rest = text, *value; (value = strsep(&rest, ","));) {
+        const char *key = strsep(&value, "=");
+        if (value)
+            definitions_add((struct log_entry){.kind = LOG_METADATA}, (const char *[]){key, value},
+                            2);
+        else
+            platform_warn("PROFLUA_METADATA: '%s' is not KEY=TEXT, and is left out", key);
+    }
 }
 
 static int open_mapping(struct session *session, int *file) {
@@ -128,8 +137,11 @@ static int open_mapping(struct session *session, int *file) {
     platform_program(header->program, sizeof header->program, header->command,
                      sizeof header->command);
     session->mapping = mapping_view(header, buffer_bytes);
-    definitions_publish(&session->mapping);
-    return 0;
+    define_metadata();
+    if (definitions_publish(&session->mapping)) return 0;
+    platform_warn("can't record: out of memory");
+    if (file) close(*file);
+    return ENOMEM;
 }
 
 static int join_recorder(struct session *session, const char *address) {
@@ -202,6 +214,7 @@ static int begin(const char *path, const struct session *parent) {
     }
     has_missed_events = has_decided = true;
     atomic_store(&page->gate, failure ? PROF_DORMANT_ : session->number);
+    channels_mark_gaps();
     return failure;
 }
 
@@ -213,6 +226,10 @@ static bool is_recording(void) {
     return atomic_load(&page->gate) > PROF_DORMANT_;
 }
 
+const struct session *session_under_lock(void) {
+    return atomic_load(&page->gate) > PROF_DORMANT_ ? atomic_load(&current) : NULL;
+}
+
 bool session_wake(void) {
     if (atomic_load(&page->gate) || thread_is_hidden()) return is_recording();
     /* A preinit function, or a malloc hook, may run before the C library has the environment. */
@@ -222,7 +239,7 @@ bool session_wake(void) {
     }
     bool is_first = !atomic_load(&has_decided) && is_asked_to_record();
     if (is_first) prepare_process();
-    struct guard guard = lock();
+    struct guard guard = session_lock();
     if (!atomic_load(&page->gate)) {
         const struct session *parent = atomic_exchange(&current, NULL);
         if (parent || is_first) {
@@ -232,7 +249,7 @@ bool session_wake(void) {
             atomic_store(&page->gate, PROF_DORMANT_);
         }
     }
-    unlock(guard);
+    session_unlock(guard);
     return is_recording();
 }
 
@@ -253,7 +270,7 @@ static void end(void) {
 int session_start(const char *path) {
     if (thread_is_hidden()) return EDEADLK;
     prepare_process();
-    struct guard guard = lock();
+    struct guard guard = session_lock();
     int failure = 0;
     if (!is_recording()) {
         end();
@@ -261,17 +278,17 @@ int session_start(const char *path) {
     } else if (!current->has_recorder) {
         failure = EALREADY;
     }
-    unlock(guard);
+    session_unlock(guard);
     return failure;
 }
 
 void session_stop(void) {
     if (thread_is_hidden()) return;
-    struct guard guard = lock();
+    struct guard guard = session_lock();
     end();
     has_missed_events = has_decided = true;
     atomic_store(&page->gate, PROF_DORMANT_);
-    unlock(guard);
+    session_unlock(guard);
 }
 
 void session_flush(void) {
@@ -283,17 +300,17 @@ void session_flush(void) {
 
 struct session *session_acquire(void) {
     if (thread_is_hidden() || !session_wake()) return NULL;
-    struct guard guard = lock();
+    struct guard guard = session_lock();
     struct session *session = is_recording() ? atomic_load(&current) : NULL;
     if (session) session->users++;
-    unlock(guard);
+    session_unlock(guard);
     return session;
 }
 
 void session_release(struct session *session) {
-    struct guard guard = lock();
+    struct guard guard = session_lock();
     drop_user(session);
-    unlock(guard);
+    session_unlock(guard);
 }
 
 bool session_is_inherited(const struct session *session) {
@@ -308,7 +325,8 @@ void session_check_writer(struct session *session) {
         platform_warn("`proflua record` has ended: process %d is no longer recorded", session->pid);
 }
 
-static uint32_t define(struct log_entry entry, const char *const strings[], size_t count) {
+uint32_t session_define_under_lock(struct log_entry entry, const char *const strings[],
+                                   size_t count) {
     uint32_t id = definitions_add(entry, strings, count);
     if (is_recording()) definitions_publish(&current->mapping);
     return id;
@@ -316,23 +334,9 @@ static uint32_t define(struct log_entry entry, const char *const strings[], size
 
 uint32_t session_define(struct log_entry entry, const char *const strings[], size_t count) {
     if (thread_is_hidden()) return 0;
-    struct guard guard = lock();
-    uint32_t id = define(entry, strings, count);
-    unlock(guard);
-    return id;
-}
-
-uint32_t session_register(struct prof_site_ *site, unsigned stream) {
-    struct guard guard = lock();
-    uint32_t id = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
-    if (!id) {
-        const char *strings[] = {site->name, site->file, site->func, site->channel};
-        struct log_entry entry = {.kind = LOG_SITE, .stream = (uint16_t)stream, .line = site->line};
-        id = define(entry, strings, COUNT_OF(strings));
-        if (!id) id = ANONYMOUS_SITE;
-        __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
-    }
-    unlock(guard);
+    struct guard guard = session_lock();
+    uint32_t id = session_define_under_lock(entry, strings, count);
+    session_unlock(guard);
     return id;
 }
 
@@ -347,6 +351,8 @@ static void finish(void *unused) {
     (void)unused;
     atomic_fetch_add(&page->handlers_running, 1);
     struct session *session = atomic_load(&current);
+    if (session && !session_is_inherited(session) && !session->mapping.header->late)
+        channels_warn_of_unused();
     if (session && !session_is_inherited(session) && !session->has_recorder) {
         atomic_store(&page->gate, PROF_DORMANT_);
         background_flush(&session->background, true, 0);

@@ -5,6 +5,7 @@
 
 #include "capture/background.h"
 #include "capture/destination.h"
+#include "capture/platform/clock.h"
 #include "capture/settings.h"
 
 struct session {
@@ -38,10 +39,27 @@ bool session_is_inherited(const struct session *session);
 /* Makes the client dormant if the session's writer has gone. */
 void session_check_writer(struct session *session);
 
-/* Adds to the log, and returns the new site's or queue's id; 0 if there is no room. */
+/* Adds to the log, and returns the new entry's id; 0 if there is no room. */
 uint32_t session_define(struct log_entry entry, const char *const strings[], size_t count);
 
-/* Gives a site its id, unless another thread just did. */
-uint32_t session_register(struct prof_site_ *site, unsigned stream);
+/* What must be put back on leaving the lock. Meanwhile the thread is hidden, so that a malloc hook
+ * that we set off doesn't come back in, and it can't be cancelled. */
+struct guard {
+    int saved_errno, cancel_state;
+    bool was_hidden;
+};
+
+/* The one lock over all that the process shares. A hidden thread may hold it, and must not ask. */
+struct guard session_lock(void);
+void session_unlock(struct guard guard);
+
+/* For its holder: the recording or NULL, and session_define. */
+const struct session *session_under_lock(void);
+uint32_t session_define_under_lock(struct log_entry entry, const char *const strings[],
+                                   size_t count);
+
+static inline int64_t session_ticks(const struct session *session) {
+    return session->settings.source == SOURCE_COUNTER ? prof_ticks_() : platform_monotonic_ns();
+}
 
 #endif

@@ -73,10 +73,8 @@ static enum clock_source read_clock(void) {
 }
 
 struct settings settings_read(void) {
-    /* Whoever sets these expects a small capture, and must not find out from a full disk. */
-    static const char *const unsupported[] = {"PROFLUA_TAIL", "PROFLUA_CHANNELS"};
-    for (size_t i = 0; i < COUNT_OF(unsupported); i++)
-        if (settings_variable(unsupported[i]))
-            platform_warn("this version ignores %s: everything is recorded", unsupported[i]);
+    /* Whoever sets this expects a small capture, and must not find out from a full disk. */
+    if (settings_variable("PROFLUA_TAIL"))
+        platform_warn("this version ignores PROFLUA_TAIL: everything is recorded");
     return (struct settings){read_buffer(), read_overflow(), read_clock()};
 }

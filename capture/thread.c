@@ -15,7 +15,8 @@ __thread struct prof_thread_ prof_thread_abi1;
 
 /* Small, because a library that is loaded late gets little initial-exec storage. */
 static __thread __attribute__((tls_model("initial-exec"))) struct {
-    struct thread *thread;
+    struct thread *thread, *host; /* while it runs a fiber, the first is that one's */
+    struct fiber *fiber;
     bool hidden, is_orphan;
     unsigned char exit_rounds;
     char name[THREAD_NAME_BYTES];
@@ -62,7 +63,16 @@ static void retire(struct thread *thread) {
     pages_free(pages_of(thread), THREAD_BYTES);
 }
 
+void thread_leave_fiber(void) {
+    if (!local.fiber) return;
+    local.fiber->hot = prof_thread_abi1;
+    prof_thread_abi1 = local.host->parked;
+    local.thread = local.host;
+    local.fiber = NULL;
+}
+
 static void detach(void) {
+    thread_leave_fiber();
     struct thread *thread = local.thread;
     local.thread = NULL;
     prof_thread_abi1 = (struct prof_thread_){0};
@@ -102,16 +112,15 @@ void thread_prepare(void) {
     if (!has_exit_key) has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
 }
 
-static struct thread *attach(void) {
-    if (local.thread) detach();
-    retire_dead_orphans();
+/* With everything set but its name and its ring. */
+static struct thread *make_thread(void) {
     struct session *session = session_acquire();
     char *pages = session ? pages_private(THREAD_BYTES) : NULL;
     if (!pages) {
         if (session) session_release(session);
         return NULL;
     }
-    struct thread *thread = local.thread = (struct thread *)(void *)(pages + SIGNAL_STACK_BYTES);
+    struct thread *thread = (struct thread *)(void *)(pages + SIGNAL_STACK_BYTES);
     struct producer *producer = &thread->producer;
     thread->session = session;
     thread->gate = session->number;
@@ -119,21 +128,35 @@ static struct thread *attach(void) {
     producer->mapping = &session->mapping;
     producer->source = session->settings.source;
     producer->drops = session->settings.drops;
-    producer->tid = platform_tid();
+
     producer->writer_pid = session->writer_pid;
-    update_name(thread);
+    return thread;
+}
+
+static void open_ring(struct thread *thread) {
+    struct producer *producer = &thread->producer;
     producer_open(producer);
     prof_thread_abi1.open = 1;
     /* The inline path reads the counter. With another clock, give it a gate that never matches. */
-    prof_thread_abi1.gate = producer->source == SOURCE_COUNTER ? session->number : PROF_DORMANT_;
+    prof_thread_abi1.gate = producer->source == SOURCE_COUNTER ? thread->gate : PROF_DORMANT_;
+}
+
+static struct thread *attach(void) {
+    if (local.thread) detach();
+    retire_dead_orphans();
+    struct thread *thread = local.thread = make_thread();
+    if (!thread) return NULL;
+    thread->producer.tid = platform_tid();
+    update_name(thread);
+    open_ring(thread);
 
     /* This comes last, since setting a key may allocate, and a malloc hook then records. */
     local.is_orphan |= !has_exit_key;
     if (local.is_orphan) {
         add_orphan(thread);
     } else {
-        signals_lend_stack(pages);
-        pthread_setspecific(exit_key, pages);
+        signals_lend_stack(pages_of(thread));
+        pthread_setspecific(exit_key, thread);
     }
     return thread;
 }
@@ -147,15 +170,51 @@ struct thread *thread_current(void) {
     return thread;
 }
 
-void thread_set_name(struct span name) {
+static void copy_name(char out[THREAD_NAME_BYTES], struct span name) {
     size_t length = min_size(name.length, THREAD_NAME_BYTES - 1);
     while (length && length < name.length && (name.bytes[length] & 0xc0) == 0x80) length--;
-    memset(local.name, 0, sizeof local.name);
-    memcpy(local.name, name.bytes, length);
+    memset(out, 0, THREAD_NAME_BYTES);
+    memcpy(out, name.bytes, length);
+}
+
+void thread_set_name(struct span name) {
+    copy_name(local.name, name);
     /* Naming a thread before prof_start doesn't make that start a late one. */
     if (prof_gate_() <= PROF_DORMANT_) return;
     int saved = errno;
     struct thread *thread = thread_current();
-    if (thread) update_name(thread);
+    if (thread) update_name(local.fiber ? local.host : thread);
     errno = saved;
+}
+
+struct fiber *thread_fiber(void) {
+    return local.fiber;
+}
+
+void thread_retire_fiber(struct fiber *fiber) {
+    int saved = errno;
+    if (fiber->state) retire(fiber->state);
+    fiber->state = NULL;
+    errno = saved;
+}
+
+bool thread_enter_fiber(struct fiber *fiber, struct span name) {
+    if (fiber->state && fiber->state->gate != local.thread->gate) thread_retire_fiber(fiber);
+    bool is_new = !fiber->state;
+    int saved = errno;
+    if (is_new) fiber->state = make_thread();
+    if (fiber->state) {
+        local.host = local.thread;
+        local.host->parked = prof_thread_abi1;
+        local.fiber = fiber;
+        local.thread = fiber->state;
+        local.thread->producer.hot = &prof_thread_abi1;
+        prof_thread_abi1 = is_new ? (struct prof_thread_){0} : fiber->hot;
+    }
+    if (fiber->state && is_new) {
+        copy_name(local.thread->producer.name, name.length ? name : span_of("fiber"));
+        open_ring(local.thread);
+    }
+    errno = saved;
+    return fiber->state;
 }

@@ -49,7 +49,8 @@ static void list_notes(struct track *track, const struct open_zone *zone) {
                         zone->args_length};
     struct span text = {args.bytes + args.length, zone->text_length};
     ROWS_ADD(rows, LIST_NOTES, zone->ordinal, zone->notes, rows_text(rows, name_of(track, zone)),
-             rows_text(rows, text), (uint64_t)zone->value, rows_text(rows, args));
+             rows_text(rows, text), (uint64_t)zone->value, rows_text(rows, args), zone->stack,
+             zone->color);
 }
 
 static bool has_zone_chunk(const struct track *track) {
@@ -213,6 +214,7 @@ static struct open_zone *noted_zone(struct track *track) {
         zone->text_offset = track->open_text.size;
         zone->name_length = zone->args_length = zone->text_length = 0;
         zone->value = 0;
+        zone->stack = zone->color = 0;
     }
     return zone;
 }
@@ -248,6 +250,20 @@ void track_value(struct track *track, int64_t value) {
     if (!zone) return;
     zone->notes |= NOTE_VALUE;
     zone->value = value;
+}
+
+void track_stack(struct track *track, uint32_t stack) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone) return;
+    zone->notes |= NOTE_STACK;
+    zone->stack = stack;
+}
+
+void track_color(struct track *track, uint32_t color) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone) return;
+    zone->notes |= NOTE_COLOR;
+    zone->color = color;
 }
 
 struct listed_zone {

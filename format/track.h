@@ -13,6 +13,7 @@ struct open_zone {
     uint32_t site;
     uint32_t notes; /* NOTE_ flags. The fields below hold only if there are any. */
     uint32_t name_length, args_length, text_length; /* their bytes are in the track's open_text */
+    uint32_t stack, color;
     size_t text_offset;
     int64_t value;
 };
@@ -65,11 +66,13 @@ static inline void track_zone(struct track *track, uint32_t site, int64_t ticks)
 
 /* These note something on the innermost open zone, if there is one. The name must come first,
  * and then the arguments.
- * Further text goes on a new line; a further value replaces the last. */
+ * Further text goes on a new line; anything else replaces the last. */
 void track_name(struct track *track, struct span name);
 void track_args(struct track *track, struct span args);
 void track_text(struct track *track, struct span text);
 void track_value(struct track *track, int64_t value);
+void track_stack(struct track *track, uint32_t stack);
+void track_color(struct track *track, uint32_t color);
 
 /* Adds an event to a stamped stream. `values` are its columns from EVENT_FIELDS on. */
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,

@@ -113,7 +113,7 @@ void writer_define_thread(struct writer *writer, const struct thread_definition 
     struct rows *rows = &writer->definitions[STREAM_THREADS].rows;
     ROWS_ADD(rows, LIST_ROWS, thread->track, thread->process, (uint64_t)thread->tid,
              rows_text(rows, thread->name), (uint64_t)thread->start_ns, (uint64_t)thread->finish_ns,
-             thread->owner);
+             thread->owner, thread->is_fiber);
 }
 
 uint32_t writer_define_site(struct writer *writer, const struct site_definition *site) {
@@ -121,8 +121,22 @@ uint32_t writer_define_site(struct writer *writer, const struct site_definition 
     uint32_t id = ++writer->last_id[STREAM_SITES];
     ROWS_ADD(rows, LIST_ROWS, id, site->stream, rows_text(rows, site->name),
              rows_text(rows, site->file), rows_text(rows, site->func), site->line,
-             rows_text(rows, site->channel));
+             rows_text(rows, site->channel), site->color, site->module, site->address);
     return id;
+}
+
+uint32_t writer_define_module(struct writer *writer, struct span path, struct span build_id) {
+    struct rows *rows = &writer->definitions[STREAM_MODULES].rows;
+    uint32_t id = ++writer->last_id[STREAM_MODULES];
+    ROWS_ADD(rows, LIST_ROWS, id, rows_text(rows, path), rows_text(rows, build_id));
+    return id;
+}
+
+void writer_define_symbol(struct writer *writer, uint32_t site, struct span name, struct span file,
+                          uint32_t line) {
+    struct rows *rows = &writer->definitions[STREAM_SYMBOLS].rows;
+    uint32_t id = ++writer->last_id[STREAM_SYMBOLS];
+    ROWS_ADD(rows, LIST_ROWS, id, site, rows_text(rows, name), rows_text(rows, file), line);
 }
 
 uint32_t writer_define_stack(struct writer *writer, uint32_t parent, uint32_t site) {

@@ -52,15 +52,26 @@ struct thread_definition {
     struct span name;
     int64_t start_ns, finish_ns; /* finish_ns is -1 until the thread ends */
     uint32_t owner;              /* if this is a further lane of a thread, that one's track */
+    bool is_fiber;
 };
 void writer_define_thread(struct writer *writer, const struct thread_definition *thread);
 
 struct site_definition {
     unsigned stream;
     struct span name, file, func, channel;
-    uint32_t line;
+    uint32_t line, color;
+    /* For a place in machine code: an address as the module's own file has it. */
+    uint32_t module;
+    uint64_t address;
 };
 uint32_t writer_define_site(struct writer *writer, const struct site_definition *site);
+
+/* `build_id` is in hexadecimal digits, or empty. */
+uint32_t writer_define_module(struct writer *writer, struct span path, struct span build_id);
+
+/* Names a site that is a place in machine code. Further ones for it were inlined into the last. */
+void writer_define_symbol(struct writer *writer, uint32_t site, struct span name, struct span file,
+                          uint32_t line);
 
 /* The stack `parent`, or with 0 none, and one more frame. */
 uint32_t writer_define_stack(struct writer *writer, uint32_t parent, uint32_t site);

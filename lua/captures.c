@@ -111,7 +111,10 @@ static void set_metadata(lua_State *lua, const struct capture *capture) {
     BUFFER_EACH(&capture->metadata, struct metadatum, datum) {
         size_t i = 0;
         while (i < COUNT_OF(own) && !span_is(string_text(datum->key), own[i][0])) i++;
-        if (i == COUNT_OF(own)) set_value(lua, string_text(datum->key).bytes, datum->value);
+        const char *key = string_text(datum->key).bytes;
+        if (!strncmp(key, PROGRAM_KEY_PREFIX, strlen(PROGRAM_KEY_PREFIX)))
+            key += strlen(PROGRAM_KEY_PREFIX);
+        if (i == COUNT_OF(own)) set_value(lua, key, datum->value);
     }
     /* So that JSON has an object for it, even when it is empty. */
     luaL_newmetatable(lua, "proflua.metadata");

@@ -1,7 +1,7 @@
 /* What a column holds follows from its schema:
  *
  *   the type ticks, or `start` or `finish` in ns    a moment
- *   the unit site or stack                          an id of that kind
+ *   the unit site, stack or module                           an id of that kind
  *   `process`; `track`, `owner` or `queue`          the id of a process; of a track
  *   `id` or `parent`                                an id of the definition's own kind, or an
  * event's `stream`                                        a stream, by the file's number for it */
@@ -20,9 +20,11 @@ static unsigned series_of(unsigned stream, const struct field *field) {
     if (field->type != FIELD_INTEGER) return NO_SERIES;
     if (!strcmp(field->unit, "site")) return STREAM_SITES;
     if (!strcmp(field->unit, "stack")) return STREAM_STACKS;
+    if (!strcmp(field->unit, "module")) return STREAM_MODULES;
     if (is_named(field, "process")) return STREAM_PROCESSES;
     if (is_named(field, "track") || is_named(field, "owner") || is_named(field, "queue"))
         return STREAM_THREADS;
+    if (is_named(field, "awaited")) return EVENT_SERIES;
     if (!is_named(field, "id") && !is_named(field, "parent")) return NO_SERIES;
     if (schemas[stream].chunk_kind == CHUNK_DATA) return EVENT_SERIES;
     return stream == STREAM_QUEUES ? STREAM_THREADS : stream;

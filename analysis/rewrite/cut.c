@@ -250,7 +250,7 @@ static bool cut_events(struct cutter *cutter, unsigned stream, const struct chun
 }
 
 struct held_value {
-    int64_t time, site, value, name;
+    int64_t time, site, value, name, unit;
     uint32_t track;
 };
 
@@ -260,10 +260,13 @@ static bool hold_values(struct cutter *cutter, struct map *places, struct buffer
     int64_t *const *cells = copier->numbers;
     for (size_t row = 0; row < copier->chunk.counts[LIST_ROWS]; row++) {
         if (cells[EVENT_TIME][row] > cutter->from) break;
-        struct held_value value = {cells[EVENT_TIME][row], cells[EVENT_SITE][row],
+        struct held_value value = {cells[EVENT_TIME][row],
+                                   cells[EVENT_SITE][row],
                                    cells[COUNTER_VALUE][row],
-                                   string_intern(copier->texts[COUNTER_NAME][row]), copier->track};
-        if (value.name == NIL) return false;
+                                   string_intern(copier->texts[COUNTER_NAME][row]),
+                                   string_intern(copier->texts[COUNTER_UNIT][row]),
+                                   copier->track};
+        if (value.name == NIL || value.unit == NIL) return false;
         uint64_t key =
             (uint64_t)process_of(copier->capture, value.track) << 32 | (uint64_t)value.name;
         size_t place = map_get(places, key);
@@ -294,7 +297,8 @@ static bool carry_counters(struct cutter *cutter) {
         copier->stream = STREAM_COUNTERS;
         copier->track = value->track;
         ROWS_ADD(&copier->rows, LIST_ROWS, (uint64_t)cutter->from, (uint64_t)value->site, 0,
-                 (uint64_t)value->value, rows_text(&copier->rows, string_text(value->name)));
+                 (uint64_t)value->value, rows_text(&copier->rows, string_text(value->name)),
+                 rows_text(&copier->rows, string_text(value->unit)));
         copier_put(copier, cutter->from, cutter->from);
     }
     map_free(&places);

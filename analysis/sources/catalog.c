@@ -2,93 +2,12 @@
 #include "analysis/sources/catalog.h"
 
 #include "analysis/sources/anomalies.h"
+#include "analysis/sources/columns.h"
 #include "analysis/sources/frames.h"
 #include "analysis/sources/gpu.h"
-#include "analysis/sources/layout.h"
+
 #include "analysis/sources/lifetimes.h"
 #include "analysis/sources/zones.h"
-
-static const struct expr *add(struct layout *layout, const char *name, size_t column,
-                              enum type type, const char *unit) {
-    return layout_add(layout, name, layout_raw(layout, column, type, unit));
-}
-
-static const struct expr *add_integer(struct layout *layout, const char *name, size_t column,
-                                      const char *unit) {
-    return add(layout, name, column, TYPE_INTEGER, unit);
-}
-
-static void add_names(struct layout *layout, const char *name, size_t column, enum type type,
-                      enum naming naming) {
-    layout_add(layout, name, layout_names(layout, layout_raw(layout, column, type, NULL), naming));
-}
-
-static void add_text(struct layout *layout, const char *name, size_t column) {
-    struct expr *text = layout_raw(layout, column, TYPE_STRING, NULL);
-    if (text) text->is_loose = true;
-    layout_add(layout, name, text);
-}
-
-static void add_nil(struct layout *layout, const char *name, enum type type) {
-    layout_add(layout, name, expr_constant(&layout->builder, (struct value){type, NULL, NIL}));
-}
-
-static const struct expr *number_in(struct layout *layout, size_t column) {
-    return layout_raw(layout, column, TYPE_INTEGER, UNIT_ID);
-}
-
-static struct expr *of_track(struct layout *layout, size_t column, const struct expr *track,
-                             enum type type) {
-    return layout_lookup(layout, &layout->capture->tracks, column, track, type,
-                         type == TYPE_INTEGER ? UNIT_ID : NULL);
-}
-
-static struct expr *of_site(struct layout *layout, size_t column, enum type type) {
-    return layout_lookup(layout, &layout->capture->sites, column, number_in(layout, RAW_SITE), type,
-                         type == TYPE_INTEGER ? UNIT_ID : NULL);
-}
-
-static const struct expr *thread_name(struct layout *layout, const struct expr *track) {
-    return layout_names(layout, of_track(layout, TRACKS_NAME, track, TYPE_STRING), NAMES_THREADS);
-}
-
-static void add_thread(struct layout *layout, size_t column) {
-    const struct expr *track = number_in(layout, column);
-    layout_add(layout, "thread", thread_name(layout, track));
-    layout_add(layout, "thread_id", of_track(layout, TRACKS_THREAD, track, TYPE_INTEGER));
-    layout_add(layout, "pid", of_track(layout, TRACKS_PID, track, TYPE_INTEGER));
-}
-
-static void add_frame(struct layout *layout, const char *name, const struct expr *moment) {
-    layout_add(layout, name, expr_frame(&layout->builder, layout->capture, moment));
-}
-
-static void add_location(struct layout *layout) {
-    layout_add(layout, "file", of_site(layout, SITES_FILE, TYPE_STRING));
-    layout_add(layout, "line", of_site(layout, SITES_LINE, TYPE_INTEGER));
-    layout_add(layout, "func", of_site(layout, SITES_FUNC, TYPE_STRING));
-}
-
-/* What everything but a zone has that happened on a thread. */
-static void add_context(struct layout *layout, const struct expr *moment) {
-    add_names(layout, "zone", RAW_ZONE, TYPE_STRING, NAMES_ZONES);
-    add_frame(layout, "frame", moment);
-    add_thread(layout, RAW_TRACK);
-    add_integer(layout, "zone_id", RAW_ZONE_ID, UNIT_ID);
-    add_names(layout, "zone_path", RAW_ZONE_PATH, TYPE_PATH, NAMES_ZONES);
-}
-
-static const struct expr *add_start(struct layout *layout) {
-    return add_integer(layout, "start", RAW_START, UNIT_MOMENT);
-}
-
-static const struct expr *minus(struct layout *layout, const struct expr *a, const struct expr *b) {
-    return expr_binary(&layout->builder, "-", a, b);
-}
-
-static void use_events(struct layout *layout, unsigned stream) {
-    layout_stream(layout, &events_class, stream, raw_field((unsigned)schemas[stream].field_count));
-}
 
 /* Columns come in the order in which they are worth reading, since a narrow terminal drops the
  * last. */
@@ -113,6 +32,12 @@ static void lay_zones(struct layout *layout) {
     add_integer(layout, "id", ZONES_ID, UNIT_ID);
     add_integer(layout, "parent_id", ZONES_PARENT_ID, UNIT_ID);
     add_text(layout, "args", ZONES_ARGS);
+    add_stack(layout, "stack", ZONES_STACK);
+    layout_add(
+        layout, "color",
+        expr_coalesce(&layout->builder, layout_raw(layout, ZONES_COLOR, TYPE_INTEGER, UNIT_ADDRESS),
+                      layout_lookup(layout, &layout->capture->sites, SITES_COLOR,
+                                    number_in(layout, RAW_SITE), TYPE_INTEGER, UNIT_ADDRESS)));
 }
 
 static void lay_any_frames(struct layout *layout, store_getter *get) {
@@ -224,13 +149,10 @@ static void lay_flows(struct layout *layout) {
 static void lay_samples(struct layout *layout) {
     struct builder *builder = &layout->builder;
     use_events(layout, STREAM_SAMPLES);
-    const struct store *stacks = &layout->capture->stacks, *sites = &layout->capture->sites;
-    const struct expr *stack = number_in(layout, raw_field(SAMPLE_STACK));
-    const struct expr *site = layout_lookup(layout, stacks, STACKS_SITE, stack, TYPE_INTEGER, NULL);
-    layout_add(layout, "name",
-               layout_names(layout,
-                            layout_lookup(layout, sites, SITES_NAME, site, TYPE_STRING, NULL),
-                            NAMES_FUNCTIONS));
+    size_t stack = raw_field(SAMPLE_STACK);
+    layout_add(
+        layout, "name",
+        layout_names(layout, of_stack(layout, stack, STACKS_NAME, TYPE_STRING), NAMES_FUNCTIONS));
     add(layout, "weight", raw_field(SAMPLE_WEIGHT), TYPE_FLOAT, UNIT_NUMBER);
     add(layout, "event", raw_field(SAMPLE_EVENT), TYPE_STRING, NULL);
     const struct expr *start =
@@ -238,12 +160,10 @@ static void lay_samples(struct layout *layout) {
                     expr_constant(builder, (struct value){TYPE_NIL, NULL, NIL}),
                     layout_raw(layout, RAW_START, TYPE_INTEGER, UNIT_MOMENT));
     layout_add(layout, "start", start);
-    layout_add(layout, "stack",
-               layout_names(layout,
-                            layout_lookup(layout, stacks, STACKS_PATH, stack, TYPE_PATH, NULL),
-                            NAMES_FUNCTIONS));
-    layout_add(layout, "module", layout_lookup(layout, sites, SITES_FILE, site, TYPE_STRING, NULL));
+    add_stack(layout, "stack", stack);
+    layout_add(layout, "module", of_stack(layout, stack, STACKS_MODULE, TYPE_STRING));
     add_context(layout, start);
+    add_location_or_stack(layout, stack);
 }
 
 static void lay_messages(struct layout *layout) {
@@ -261,6 +181,8 @@ static void lay_messages(struct layout *layout) {
     add_context(layout, start);
     add_location(layout);
     add_text(layout, "args", raw_field(MESSAGE_ARGS));
+    add_stack(layout, "stack", raw_field(MESSAGE_STACK));
+    layout_add(layout, "color", nonzero(layout, raw_field(MESSAGE_COLOR), UNIT_ADDRESS));
 }
 
 static void lay_bookmarks(struct layout *layout) {
@@ -269,13 +191,58 @@ static void lay_bookmarks(struct layout *layout) {
     add_context(layout, add_start(layout));
 }
 
-static void lay_stalls(struct layout *layout) {
-    use_events(layout, STREAM_STALLS);
+/* An event that starts at its time, and has its duration in a field. */
+static const struct expr *add_span(struct layout *layout, unsigned duration_field) {
     const struct expr *start = add_start(layout);
     const struct expr *duration =
-        add_integer(layout, "duration", raw_field(STALL_DURATION), UNIT_DURATION);
+        add_integer(layout, "duration", raw_field(duration_field), UNIT_DURATION);
     layout_add(layout, "finish", expr_binary(&layout->builder, "+", start, duration));
+    return start;
+}
+
+static void lay_stalls(struct layout *layout) {
+    use_events(layout, STREAM_STALLS);
+    add_context(layout, add_span(layout, STALL_DURATION));
+}
+
+static void lay_switches(struct layout *layout) {
+    use_events(layout, STREAM_SWITCHES);
+    const struct expr *start = add_span(layout, SWITCH_DURATION);
+    add_flag(layout, "preempted", raw_field(SWITCH_PREEMPTED));
+    add_integer(layout, "cpu", raw_field(SWITCH_CPU), UNIT_ID);
     add_context(layout, start);
+}
+
+static void lay_file_io(struct layout *layout) {
+    static const char *const kinds[] = {"open", "read", "write", "close", "sync"};
+    use_events(layout, STREAM_FILE_IO);
+    layout_add(layout, "kind",
+               layout_label(layout, number_in(layout, raw_field(IO_KIND)), kinds, COUNT_OF(kinds)));
+    add(layout, "name", raw_field(IO_NAME), TYPE_STRING, NULL);
+    add_integer(layout, "size", raw_field(IO_SIZE), UNIT_BYTES);
+    add_context(layout, add_span(layout, IO_DURATION));
+    add_integer(layout, "descriptor", raw_field(IO_DESCRIPTOR), UNIT_ID);
+    layout_add(layout, "error", nonzero(layout, raw_field(IO_ERROR), UNIT_ID));
+    add_location_or_stack(layout, raw_field(IO_STACK));
+    add_stack(layout, "stack", raw_field(IO_STACK));
+}
+
+static void lay_heaps(struct layout *layout) {
+    use_events(layout, STREAM_HEAPS);
+    add(layout, "name", raw_field(HEAP_NAME), TYPE_STRING, NULL);
+    add_integer(layout, "used", raw_field(HEAP_USED), UNIT_BYTES);
+    layout_add(layout, "reserved", nonzero(layout, raw_field(HEAP_RESERVED), UNIT_BYTES));
+    add_flag(layout, "off_heap", raw_field(HEAP_OFF_HEAP));
+    add_context(layout, add_start(layout));
+}
+
+static void lay_images(struct layout *layout) {
+    use_events(layout, STREAM_IMAGES);
+    add_integer(layout, "width", raw_field(IMAGE_WIDTH), NULL);
+    add_integer(layout, "height", raw_field(IMAGE_HEIGHT), NULL);
+    add_integer(layout, "frames_ago", raw_field(IMAGE_FRAMES_AGO), NULL);
+    add_context(layout, add_start(layout));
+    add_text(layout, "pixels", raw_field(IMAGE_PIXELS));
 }
 
 static const struct store *tracks_of(struct capture *capture, struct error *error) {
@@ -295,6 +262,7 @@ static void lay_threads(struct layout *layout) {
     add(layout, "process", TRACKS_PROGRAM, TYPE_STRING, NULL);
     add_integer(layout, "start", TRACKS_START, UNIT_MOMENT);
     add_integer(layout, "finish", TRACKS_FINISH, UNIT_MOMENT);
+    add(layout, "fiber", TRACKS_FIBER, TYPE_BOOLEAN, NULL);
 }
 
 static void lay_anomalies(struct layout *layout) {
@@ -376,6 +344,8 @@ static const struct {
     {"samples", lay_samples},       {"threads", lay_threads},
     {"anomalies", lay_anomalies},   {"losses", lay_losses},
     {"stalls", lay_stalls},         {"chunks", lay_chunks},
+    {"switches", lay_switches},     {"file_io", lay_file_io},
+    {"heaps", lay_heaps},           {"images", lay_images},
 };
 
 const char *catalog_name(size_t index) {

@@ -114,7 +114,8 @@ static const int64_t *fetch_events(struct worker *worker, size_t column, int64_t
     size_t field = column - RAW_FIELDS + EVENT_FIELDS;
     if (events->numbers[field]) return events->numbers[field] + first;
     const char *name = events->chunk.schema->fields[field].name;
-    bool is_loose = !strcmp(name, "text"), is_args = !strcmp(name, "args");
+    bool is_loose = !strcmp(name, "text") || !strcmp(name, "pixels"),
+         is_args = !strcmp(name, "args");
     for (size_t i = 0; i < count; i++) {
         const struct span *text = &events->texts[field][first + i];
         room[i] = is_loose || (is_args && text->length) ? string_loose(text)

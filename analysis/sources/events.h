@@ -5,8 +5,8 @@
 #include "analysis/run.h"
 
 /* The first columns of every source of things that happen on a thread. The stream's own fields
- * follow: numbers as they are, the fields "text" and "args" loose, and other text as a name. Empty
- * text, but for "text", is nil. */
+ * follow: numbers as they are, the fields "text", "pixels" and "args" loose, and other text as a
+ * name. Empty text, but for "text", is nil. */
 enum { RAW_TRACK, RAW_SITE, RAW_START, RAW_ZONE, RAW_ZONE_ID, RAW_ZONE_PATH, RAW_FIELDS };
 
 static inline size_t raw_field(unsigned schema_column) {

@@ -20,7 +20,7 @@ struct zone_reader {
     size_t innermost;
     struct buffer open; /* uint32_t: the zones that are open after the chunk, innermost first */
 
-    const int64_t *note_flags, *note_values;
+    const int64_t *note_flags, *note_values, *note_stacks, *note_colors;
     const struct span *note_names, *note_texts, *note_args;
     struct buffer notes; /* uint32_t, by zone: its note's row + 1; empty if there are none */
 
@@ -141,6 +141,8 @@ static bool take_notes(struct zone_reader *reader, const bool *needed) {
     if (!ordinals || !(reader->note_flags = chunk_numbers(chunk, ZONE_NOTE_FLAGS)) ||
         !(reader->note_values = chunk_numbers(chunk, ZONE_NOTE_VALUE)) ||
         !(reader->note_names = chunk_text(chunk, ZONE_NOTE_NAME)) ||
+        (needed[ZONES_STACK] && !(reader->note_stacks = chunk_numbers(chunk, ZONE_NOTE_STACK))) ||
+        (needed[ZONES_COLOR] && !(reader->note_colors = chunk_numbers(chunk, ZONE_NOTE_COLOR))) ||
         (needed[ZONES_TEXT] && !(reader->note_texts = chunk_text(chunk, ZONE_NOTE_TEXT))) ||
         (needed[ZONES_ARGS] && !(reader->note_args = chunk_text(chunk, ZONE_NOTE_ARGS))))
         return false;
@@ -296,6 +298,15 @@ static const int64_t *fetch_zones(struct worker *worker, size_t column, int64_t 
         for (size_t i = 0; i < count; i++) {
             int64_t note = note_of(reader, first + i, NOTE_ARGS);
             room[i] = note < 0 ? NIL : string_loose(&reader->note_args[note]);
+        }
+        return room;
+    case ZONES_STACK:
+    case ZONES_COLOR:
+        all = column == ZONES_STACK ? reader->note_stacks : reader->note_colors;
+        for (size_t i = 0; i < count; i++) {
+            int64_t note =
+                note_of(reader, first + i, column == ZONES_STACK ? NOTE_STACK : NOTE_COLOR);
+            room[i] = note < 0 ? NIL : all[note];
         }
         return room;
     case ZONES_TEXT:

@@ -151,6 +151,7 @@ int drainer_close(struct drainer *drainer) {
     int failure = writer->failure;
     writer_free(writer);
     timebase_free(&drainer->timebase);
+    code_index_free(&drainer->code);
     buffer_free(&drainer->sources);
     return failure;
 }

@@ -4,6 +4,7 @@
 #define CAPTURE_WRITER_DRAINER_H
 
 #include "capture/mapping.h"
+#include "capture/writer/code.h"
 #include "capture/writer/timebase.h"
 
 struct drainer_origin {
@@ -15,6 +16,7 @@ struct drainer_origin {
 struct drainer {
     struct writer writer;
     struct timebase timebase;
+    struct code_index code;
     struct buffer sources; /* struct source * */
     size_t process_count;  /* ever added */
     int32_t awaited_pid;   /* one whose end drainer_bury will report */

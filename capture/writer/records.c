@@ -9,7 +9,7 @@ _Static_assert(sizeof(struct prof_slot_) == sizeof(struct zone_event) &&
 struct record {
     enum record_kind kind;
     uint32_t low;
-    unsigned stream;
+    unsigned detail, stack;
     int64_t ticks;
     const uint64_t *words;
 };
@@ -20,15 +20,19 @@ static size_t size_of(const struct record *record) {
     case RECORD_ZONE:
     case RECORD_BEGIN_NAMED:
     case RECORD_ZONE_TEXT:
-    case RECORD_ZONE_VALUE: return 0;
-    case RECORD_ALLOC:
-    case RECORD_FREE:
+    case RECORD_ZONE_VALUE:
+    case RECORD_ZONE_COLOR:
+    case RECORD_ZONE_STACK:
+    case RECORD_TAG: return 0;
+    case RECORD_STACK:
+        return record->stack - 1 < STACK_NUMBERS ? record->low * sizeof(uint64_t) : SIZE_MAX;
+    case RECORD_MEMORY:
     case RECORD_GPU_PAIR: return 2 * sizeof(uint64_t);
     case RECORD_GPU_RESULT: return 4 * sizeof(uint64_t);
     case RECORD_TEXT_PIECE: return record->low;
     case RECORD_EVENT:
-        if (record->stream >= STREAM_COUNT || !schemas[record->stream].stamped) return SIZE_MAX;
-        return (schemas[record->stream].field_count - EVENT_FIELDS) * sizeof(uint64_t);
+        if (record->detail >= STREAM_COUNT || !schemas[record->detail].stamped) return SIZE_MAX;
+        return (schemas[record->detail].field_count - EVENT_FIELDS) * sizeof(uint64_t);
     default: return SIZE_MAX;
     }
 }
@@ -43,29 +47,59 @@ static bool take_piece(struct consumer *consumer, struct source *source,
     return true;
 }
 
+static void take_stack(struct consumer *consumer, struct source *source,
+                       const struct record *record) {
+    uint32_t *stacks = buffer_cover(&consumer->stacks, (STACK_NUMBERS + 1) * sizeof *stacks, 0);
+    if (stacks)
+        stacks[record->stack] =
+            source_stack(source, record->words, record->low, (uint64_t)record->ticks);
+    else
+        writer_no_memory(source->writer);
+}
+
+static uint32_t stack_of(const struct consumer *consumer, unsigned number) {
+    return number < BUFFER_COUNT(&consumer->stacks, uint32_t)
+               ? BUFFER_ITEMS(&consumer->stacks, uint32_t)[number]
+               : 0;
+}
+
+static uint32_t site_or_none(struct source *source, uint64_t id) {
+    return id ? source_site(source, (uint32_t)id) : 0;
+}
+
 static bool take_event(struct consumer *consumer, struct source *source,
                        const struct record *record) {
-    const struct schema *schema = &schemas[record->stream];
+    const struct schema *schema = &schemas[record->detail];
     struct event_value values[MAX_FIELDS];
     /* The schemas fill these, which an analyser can't see. Zeroing them all would be slow. */
-    values[GPU_RANGE_QUEUE].number = values[STALL_DURATION].number = 0;
+    values[GPU_RANGE_QUEUE].number = values[STALL_DURATION].number = values[IO_DURATION].number = 0;
     struct span text = buffer_span(&consumer->text);
     for (size_t column = EVENT_FIELDS; column < schema->field_count; column++) {
         struct event_value *value = &values[column];
         value->number = record->words[column - EVENT_FIELDS];
-        if (schema->fields[column].type != FIELD_TEXT) continue;
+        const struct field *field = &schema->fields[column];
+        if (*field->unit == 's' && !strcmp(field->unit, "stack"))
+            value->number = stack_of(consumer, record->stack);
+        if (*field->unit == 's' && !strcmp(field->unit, "site"))
+            value->number = site_or_none(source, value->number);
+        if (field->type != FIELD_TEXT) continue;
         if (value->number > text.length) return false;
         value->text = (struct span){text.bytes, value->number};
         text = (struct span){text.bytes + value->number, text.length - value->number};
     }
-    if (record->stream == STREAM_GPU_RANGES) {
+    if (record->detail == STREAM_GPU_RANGES) {
         const struct queue *queue = source_queue(source, (uint32_t)values[GPU_RANGE_QUEUE].number);
         values[GPU_RANGE_QUEUE].number = queue ? queue->track : 0;
     }
-    if (record->stream == STREAM_STALLS)
+    if (record->detail == STREAM_FILE_IO) {
+        int64_t start_ns = source_ns(source, max_int(record->ticks, consumer->track.last_ticks));
+        values[IO_DURATION].number = (uint64_t)max_int(
+            wrapping_subtract(source_ns(source, (int64_t)values[IO_DURATION].number), start_ns), 0);
+    }
+    if (record->detail == STREAM_STALLS)
         source->drainer->stalled_ns =
             wrapping_add(source->drainer->stalled_ns, (int64_t)values[STALL_DURATION].number);
-    track_event(&consumer->track, record->stream, source_site(source, record->low), record->ticks,
+    track_event(&consumer->track, record->detail, source_site(source, record->low), record->ticks,
                 values + EVENT_FIELDS);
     return true;
 }
@@ -98,13 +132,17 @@ static bool take_record(struct consumer *consumer, struct source *source,
         track_text(track, (struct span){text.bytes, min_size(record->low, text.length)});
         return true;
     case RECORD_ZONE_VALUE: track_value(track, record->ticks); return true;
-    case RECORD_ALLOC:
-    case RECORD_FREE:
+    case RECORD_ZONE_COLOR: track_color(track, (uint32_t)record->ticks); return true;
+    case RECORD_ZONE_STACK: track_stack(track, stack_of(consumer, record->stack)); return true;
+    case RECORD_STACK: take_stack(consumer, source, record); return true;
+    case RECORD_TAG: consumer->tag = site_or_none(source, record->low); return true;
+    case RECORD_MEMORY:
         track_event(track, STREAM_MEMORY, source_site(source, record->low), record->ticks,
-                    (const struct event_value[]){
-                        {.number = record->kind == RECORD_ALLOC ? MEMORY_ALLOC : MEMORY_FREE},
-                        {.number = record->words[0]},
-                        {.number = record->words[1]}});
+                    (const struct event_value[]){{.number = record->detail},
+                                                 {.number = record->words[0]},
+                                                 {.number = record->words[1]},
+                                                 {.number = consumer->tag},
+                                                 {.number = stack_of(consumer, record->stack)}});
         return true;
     case RECORD_TEXT_PIECE: return take_piece(consumer, source, record);
     case RECORD_EVENT: return take_event(consumer, source, record);
@@ -127,7 +165,8 @@ static bool take_block(struct consumer *consumer, struct source *source, uint32_
         struct prof_slot_ first = slots[consumer->tail];
         struct record record = {.kind = (uint8_t)(first.header >> 32),
                                 .low = (uint32_t)first.header,
-                                .stream = (unsigned)(first.header >> 40),
+                                .detail = (uint8_t)(first.header >> 40),
+                                .stack = (unsigned)(first.header >> STACK_SHIFT),
                                 .ticks = first.ticks,
                                 .words = &slots[consumer->tail + 1].header};
         if (record.kind == RECORD_JUMP) {

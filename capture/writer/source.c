@@ -51,7 +51,8 @@ static void open_consumer(struct consumer *consumer, struct source *source, int3
                source->clock->id);
     consumer->tail = NO_SLOT;
     consumer->thread = (struct thread_definition){
-        track, source->process, tid, {consumer->name, 0}, source_ns(source, start_ticks), -1, 0};
+        track, source->process, tid, {consumer->name, 0}, source_ns(source, start_ticks), -1, 0,
+        !tid};
     source->drainer->track_count++;
 }
 
@@ -59,6 +60,7 @@ static void close_consumer(struct consumer *consumer, struct source *source) {
     track_flush(&consumer->track, SIZE_MAX);
     track_free(&consumer->track);
     buffer_free(&consumer->text);
+    buffer_free(&consumer->stacks);
     source->drainer->track_count--;
 }
 
@@ -83,6 +85,24 @@ static void report_losses(struct source *source, struct loss losses[STREAM_COUNT
                                                source_ns(source, loss->first_ticks),
                                                source_ns(source, loss->last_ticks)});
         atomic_store(&loss->reported, count);
+    }
+}
+
+/* A loss of no events says when a channel was off, so that what is missing there is no fault. */
+static void report_gap(struct source *source, unsigned stream, int64_t first_ticks,
+                       int64_t last_ns) {
+    writer_define_loss(source->writer,
+                       &(struct loss_definition){source->process, 0, stream, 0,
+                                                 source_ns(source, first_ticks), last_ns});
+}
+
+static void report_gaps(struct source *source) {
+    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) {
+        struct loss *closed = &source->mapping.header->gaps[stream].closed;
+        uint64_t count = atomic_load(&closed->count);
+        if (count <= atomic_load(&closed->reported)) continue;
+        report_gap(source, stream, closed->first_ticks, source_ns(source, closed->last_ticks));
+        atomic_store(&closed->reported, count);
     }
 }
 
@@ -161,10 +181,13 @@ static void report_signal(struct source *source, const struct signal_note *note)
         open_consumer(consumer, source, note->tid, note->ticks);
         writer_define_thread(source->writer, &consumer->thread);
     }
-    track_event(
-        &consumer->track, STREAM_MESSAGES, source_site(source, ANONYMOUS_SITE), note->ticks,
-        (const struct event_value[]){
-            {.number = SEVERITY_FATAL}, {.text = span_of("crash")}, {.text = span_of(text)}, {0}});
+    track_event(&consumer->track, STREAM_MESSAGES, source_site(source, ANONYMOUS_SITE), note->ticks,
+                (const struct event_value[]){{.number = SEVERITY_FATAL},
+                                             {.text = span_of("crash")},
+                                             {.text = span_of(text)},
+                                             {0},
+                                             {0},
+                                             {0}});
     if (consumer == &stranger) close_consumer(consumer, source);
     source->last_signal = note->number;
 }
@@ -174,6 +197,7 @@ void source_drain(struct source *source) {
     struct signal_note *note = &source->mapping.header->signal;
     bool has_note = atomic_load(&note->state) == 2;
     drain_rings(source);
+    report_gaps(source);
     if (source->writer->failure) mapping_abandon(source->mapping.header, WRITER_GAVE_UP);
     if (!has_note) return;
     report_signal(source, note);
@@ -181,6 +205,7 @@ void source_drain(struct source *source) {
 }
 
 void source_flush(struct source *source, size_t keep_bytes) {
+    source_read_log(source);
     report_losses(source, source->mapping.header->ringless, 0);
     BUFFER_EACH(&source->consumers, struct consumer *, consumer) {
         if (!*consumer) continue;
@@ -197,6 +222,10 @@ void source_close(struct source *source, int signal_number) {
     if (signal_number && signal_number != source->last_signal)
         report_signal(source, &(struct signal_note){
                                   .number = signal_number, .tid = source->pid, .ticks = ticks});
+    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) {
+        int64_t since = atomic_load(&header->gaps[stream].off_since_ticks);
+        if (since) report_gap(source, stream, since, source_ns(source, ticks));
+    }
     source_flush(source, SIZE_MAX);
     BUFFER_EACH(&source->consumers, struct consumer *, consumer) {
         if (*consumer) close_consumer(*consumer, source);
@@ -207,6 +236,8 @@ void source_close(struct source *source, int signal_number) {
     buffer_free(&source->site_entries);
     buffer_free(&source->sites);
     buffer_free(&source->queues);
+    buffer_free(&source->modules);
+    map_free(&source->code_sites);
     buffer_free(&source->consumers);
     memory_free(source);
 }

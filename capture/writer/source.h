@@ -14,7 +14,9 @@ struct consumer {
     bool is_broken;
     struct thread_definition thread;
     char name[THREAD_NAME_BYTES];
-    struct buffer text; /* the pieces so far */
+    struct buffer text;   /* the pieces so far */
+    struct buffer stacks; /* uint32_t: by the ring's number, the capture's id */
+    uint32_t tag;
 };
 
 struct source {
@@ -31,6 +33,8 @@ struct source {
     struct buffer site_entries; /* uint32_t: by the process's id, where in the log it is */
     struct buffer sites;        /* uint32_t: by the process's id, the capture's, or 0 until used */
     struct buffer queues;       /* struct queue, by the process's id less 1 */
+    struct buffer modules;      /* as log.c has them, in the order of the log */
+    struct map code_sites;      /* from an address to its site, with the latest modules */
     struct buffer consumers;    /* struct consumer *, by ring */
 };
 
@@ -50,6 +54,14 @@ static inline int64_t source_ns(const struct source *source, int64_t ticks) {
 /* log.c: the capture's id for one of the process's sites, and its queue or NULL. */
 uint32_t source_site(struct source *source, uint32_t id);
 struct queue *source_queue(struct source *source, uint32_t id);
+
+/* Takes what the log has gained. */
+void source_read_log(struct source *source);
+
+/* The capture's id for return addresses, the innermost first, when the log had that many modules.
+ */
+uint32_t source_stack(struct source *source, const uint64_t *frames, size_t count,
+                      uint64_t module_count);
 
 /* records.c: takes all that a ring has published. False if it holds nonsense. */
 bool consumer_drain(struct consumer *consumer, struct source *source);

@@ -85,8 +85,8 @@ static struct lane *find_lane(struct nester *nester, int64_t until, int64_t fini
 static void put_event(struct track *track, int64_t ticks, const struct item *item) {
     struct event_value code = {.number = item->code}, number = {.number = (uint64_t)item->number};
     struct event_value name = {.text = item_name(item)}, args = {.text = item_args(item)};
-    struct event_value values[4] = {code, number, name,
-                                    args}; /* as tasks, flows and anomalies have them */
+    /* As tasks, flows and anomalies have them. Text alone counts as the number 0. */
+    struct event_value values[8] = {code, number, name, args};
     switch (item->stream) {
     case STREAM_FRAMES: values[1] = name; break;
     case STREAM_BOOKMARKS: values[0] = name; break;
@@ -94,6 +94,7 @@ static void put_event(struct track *track, int64_t ticks, const struct item *ite
     case STREAM_COUNTERS:
         values[0] = number;
         values[1] = name;
+        values[2] = (struct event_value){0};
         break;
     default: break;
     }

@@ -252,6 +252,10 @@ function Table:flame(path, options) end
 ---@field losses proflua.Table
 ---@field stalls proflua.Table
 ---@field chunks proflua.Table
+---@field switches proflua.Table
+---@field file_io proflua.Table
+---@field heaps proflua.Table
+---@field images proflua.Table
 
 ---A list of captures. Its tables have the rows of them all, with `capture` and `capture_number`.
 ---@class proflua.Captures: proflua.Tables
@@ -365,3 +369,4 @@ captures = Captures
 zones, frames, frame_sets, gpu, allocs, counters, messages = Table, Table, Table, Table, Table, Table, Table
 bookmarks, threads, anomalies, losses, stalls, chunks = Table, Table, Table, Table, Table, Table
 tasks, flows, samples = Table, Table, Table
+switches, file_io, heaps, images = Table, Table, Table, Table

@@ -13,14 +13,14 @@
  *   end TIME | text TEXT | value NUMBER
  *   mark TIME [SET] | frame_begin TIME SET | frame_end TIME SET
  *   alloc TIME ADDRESS SIZE | free TIME ADDRESS
- *   counter TIME NAME NUMBER | message TIME SEVERITY CHANNEL TEXT | bookmark TIME NAME
+ *   counter TIME NAME NUMBER [UNIT] | message TIME SEVERITY CHANNEL TEXT | bookmark TIME NAME
  *   stall TIME DURATION | anomaly TIME KIND
- *   gpu TIME ID PARENT KIND NAME | gpu_result ID START FINISH
- *   loss STREAM COUNT START FINISH
- *   meta KEY TEXT | meta_number KEY NUMBER
- *   flush                          ends the thread's chunks here
- *   stop TIME                      when recording ended; else at the last event
- *   cut                            the capture gets no index and no end */
+ *   event STREAM TIME [SITE] FIELDS...   any event. SITE is @NAME[:FILE:LINE]; a field that is a
+ * site is a name, and a stack is its frames' names, root first, joined by / gpu TIME ID PARENT KIND
+ * NAME | gpu_result ID START FINISH loss STREAM COUNT START FINISH meta KEY TEXT | meta_number KEY
+ * NUMBER flush                          ends the thread's chunks here stop TIME when recording
+ * ended; else at the last event cut                            the capture gets no index and no end
+ */
 #include "format/track.h"
 
 #include <ctype.h>
@@ -28,7 +28,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_WORDS = 8, MAX_THREADS = 256, MAX_NAME_BYTES = 1024 };
+enum { MAX_WORDS = 16, MAX_THREADS = 256, MAX_NAME_BYTES = 1024 };
 
 struct thread {
     uint64_t key; /* a hash */
@@ -142,7 +142,8 @@ static uint32_t site_of(struct site_definition site) {
 
 static uint32_t plain_site(unsigned stream) {
     struct span none = span_of("");
-    return site_of((struct site_definition){stream, none, span_of("src/events.c"), none, none, 7});
+    return site_of(
+        (struct site_definition){stream, none, span_of("src/events.c"), none, none, .line = 7});
 }
 
 static uint32_t gpu_queue(void) {
@@ -159,7 +160,7 @@ static bool is(const char *command) {
 static bool take_zone(void) {
     if (is("begin")) {
         uint32_t site = site_of((struct site_definition){STREAM_ZONES, words[2], words[3], words[5],
-                                                         words[6], (uint32_t)number(4)});
+                                                         words[6], .line = (uint32_t)number(4)});
         track_zone(track(), site, moment());
     } else if (is("named")) {
         track_zone(track(), plain_site(STREAM_ZONES), moment());
@@ -205,8 +206,65 @@ static bool take_event(void) {
     }
     if (!is("counter")) return false;
     track_event(track(), STREAM_COUNTERS, plain_site(STREAM_COUNTERS), moment(),
-                (struct event_value[]){{.number = (uint64_t)float_bits(strtod(words[3].bytes, 0))},
-                                       {.text = words[2]}});
+                (struct event_value[MAX_FIELDS]){
+                    {.number = (uint64_t)float_bits(strtod(words[3].bytes, 0))},
+                    {.text = words[2]},
+                    {.text = words[4]}});
+    return true;
+}
+
+static unsigned stream_named(struct span name) {
+    unsigned stream = 1;
+    while (stream < STREAM_COUNT && !span_is(name, schemas[stream].name)) stream++;
+    if (stream == STREAM_COUNT) refuse("no stream has that name");
+    return stream;
+}
+
+/* Takes the text up to the separator, and the separator, off the front. */
+static struct span take_until(struct span *text, char separator) {
+    const char *end = memchr(text->bytes, separator, text->length);
+    struct span first = {text->bytes, end ? (size_t)(end - text->bytes) : text->length};
+    size_t taken = first.length + (end != NULL);
+    *text = (struct span){text->bytes + taken, text->length - taken};
+    return first;
+}
+
+static uint32_t named_site(unsigned stream, struct span text) {
+    struct span none = span_of(""), name = take_until(&text, ':'), file = take_until(&text, ':');
+    return site_of((struct site_definition){stream, name, file, none, none,
+                                            .line = (uint32_t)strtoul(text.bytes, NULL, 10)});
+}
+
+static uint32_t named_stack(struct span names) {
+    uint32_t stack = 0;
+    while (names.length)
+        stack = writer_define_stack(
+            &writer, stack,
+            site_of((struct site_definition){STREAM_STACKS, .name = take_until(&names, '/')}));
+    return stack;
+}
+
+static bool take_any_event(void) {
+    if (!is("event")) return false;
+    unsigned stream = stream_named(words[1]);
+    memmove(words + 1, words + 2, (MAX_WORDS - 2) * sizeof *words);
+    bool has_site = words[2].bytes[0] == '@';
+    uint32_t site = has_site
+                        ? named_site(stream, (struct span){words[2].bytes + 1, words[2].length - 1})
+                        : plain_site(stream);
+    struct event_value values[MAX_FIELDS] = {0};
+    for (size_t i = 0, word = 2 + has_site; EVENT_FIELDS + i < schemas[stream].field_count;
+         i++, word++) {
+        const struct field *field = &schemas[stream].fields[EVENT_FIELDS + i];
+        values[i].text = words[word];
+        if (field->type == FIELD_TEXT || !words[word].length) continue;
+        values[i].number = field->type == FIELD_FLOAT
+                               ? (uint64_t)float_bits(strtod(words[word].bytes, NULL))
+                           : !strcmp(field->unit, "site")  ? named_site(stream, words[word])
+                           : !strcmp(field->unit, "stack") ? named_stack(words[word])
+                                                           : (uint64_t)number(word);
+    }
+    track_event(track(), stream, site, moment(), values);
     return true;
 }
 
@@ -236,9 +294,7 @@ static bool take_gpu(void) {
 }
 
 static void take_loss(void) {
-    unsigned stream = 1;
-    while (stream < STREAM_COUNT && !span_is(words[1], schemas[stream].name)) stream++;
-    if (stream == STREAM_COUNT) refuse("no stream has that name");
+    unsigned stream = stream_named(words[1]);
     uint32_t id = track()->id;
     writer_define_loss(&writer,
                        &(struct loss_definition){current->definition.process, id, stream,
@@ -288,7 +344,7 @@ int main(int count, char **arguments) {
     for (size_t capacity = 0; getline(&line, &capacity, stdin) >= 0;) {
         line_number++;
         split(line);
-        if (!take_zone() && !take_event() && !take_gpu() && !take_setting())
+        if (!take_zone() && !take_event() && !take_any_event() && !take_gpu() && !take_setting())
             refuse("no command has that name");
     }
     free(line);
