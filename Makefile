@@ -34,11 +34,13 @@ VERSION := $(shell sed -n 's/^\#define PROFLUA_VERSION "\(.*\)"/\1/p' format/con
 SONAME := libproflua.so.0
 LUA_PACKAGE := $(firstword $(foreach name,lua5.4 lua-5.4 lua54 lua,\
     $(shell $(PKG_CONFIG) --atleast-version=5.4 $(name) 2>/dev/null && echo $(name))) lua5.4)
-PACKAGES := $(LUA_PACKAGE) liblz4 cairo libedit zlib
+# Without libdw, stacks have no names and samples are unwound by frame pointers alone.
+LIBDW := $(shell $(PKG_CONFIG) --exists libdw 2>/dev/null && echo libdw libelf)
+PACKAGES := $(LUA_PACKAGE) liblz4 cairo libedit zlib $(LIBDW)
 system_includes = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(1) 2>/dev/null))
 libraries = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 
-COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Wall -Wextra $(call system_includes,$(PACKAGES) libxxhash)
+COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE $(if $(LIBDW),-DHAS_LIBDW) -I. -Wall -Wextra $(call system_includes,$(PACKAGES) libxxhash)
 ALL_CFLAGS = $(COMPILE_FLAGS) -pthread $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 ALL_LDFLAGS = -pthread $(SANITIZE) $(LDFLAGS)
 CLIENT_LIBS := $(call libraries,liblz4)
@@ -123,6 +125,8 @@ install: all
 clean:
 	rm -rf $(BUILD)
 
+# Optional parts add to `all` and `install`.
+-include $(wildcard capture/*/*.mk lua/*/*.mk)
 -include docs/examples/demo.mk tests/tests.mk tests/bench/bench.mk .make/lint.mk
 -include $(CLIENT_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)
 

@@ -14,6 +14,8 @@ libxxhash-dev module libxxhash
 libcairo2-dev module cairo
 libedit-dev module libedit
 zlib1g-dev module zlib
+libdw-dev module libdw
+libiberty-dev
 fonts-liberation'
 
 test='check module check
@@ -27,17 +29,31 @@ git command git
 gzip command gzip
 protobuf-compiler command protoc
 golang-github-google-pprof-dev
-locales command localedef'
+locales command localedef
+libc6-dbg
+valgrind command valgrind
+sqlite3 command sqlite3
+lua5.4 command lua5.4
+jq command jq
+xz-utils command xz'
 
 lint='clang-format command clang-format
 clang-tidy command clang-tidy
 lua-check command luacheck'
+
+# Ubuntu has perf only in packages that are tied to its kernels. The tests that need it are skipped there.
+if grep -qsx ID=debian /etc/os-release; then
+    test="$test
+linux-perf command perf"
+fi
 
 wanted=$build
 for goal in ${*:-test}; do
     case $goal in
     test*) wanted="$wanted
 $test" ;;
+    bench) wanted="$wanted
+heaptrack command heaptrack" ;;
     lint | typecheck) wanted="$wanted
 $test
 $lint" ;;

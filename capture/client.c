@@ -1,6 +1,7 @@
 /* This copy's client. */
 #include "capture/events.h"
 #include "capture/fibers.h"
+#include "capture/functions.h"
 #include "capture/session.h"
 
 static bool is_on(struct prof_site_ *site, unsigned stream) {
@@ -39,6 +40,8 @@ __attribute__((used)) const struct client own_client = {
     .begin = zones_begin,
     .next = zones_next,
     .end = zones_end,
+    .enter_function = functions_enter,
+    .leave_function = functions_leave,
     .note = zones_note,
     .memory = events_memory,
     .tag = events_tag,

@@ -46,6 +46,9 @@ struct client {
     void (*begin)(struct prof_site_ *site, struct span name);
     void (*next)(struct prof_site_ *site, struct span name);
     void (*end)(void);
+    /* For -finstrument-functions. */
+    void (*enter_function)(const void *function);
+    void (*leave_function)(const void *function);
     /* A kind that is a RECORD_ZONE_. For a stack the value is the caller. */
     void (*note)(enum record_kind kind, struct span text, int64_t value);
     void (*memory)(const struct origin *origin, enum memory_kind kind, uint64_t address,

@@ -26,8 +26,9 @@
 #define PROF_ZONE(name) PROF_ZONE_IN(PROF_CHANNEL, name)
 #define PROF_ZONE_IN(channel, name) PROF_SCOPE_("" channel, "" name, 0)
 #define PROF_ZONE_NAMED(text) PROF_NAMED_SCOPE_(text)
-#define PROF_ZONE_COLOR(name, rgb) PROF_SCOPE_(PROF_CHANNEL, "" name, rgb) /* a constant 0xRRGGBB  \
-                                                                            */
+#define PROF_ZONE_COLOR(name, rgb)                                                                 \
+    PROF_SCOPE_(PROF_CHANNEL, "" name, rgb) /* a constant 0xRRGGBB                                 \
+                                             */
 #define PROF_ZONE_STACK(name)                                                                      \
     PROF_ZONE(name);                                                                               \
     PROF_STACK()
@@ -461,7 +462,7 @@ PROF_INLINE_ void prof_stay_(void) {
 
 /* A compiler takes a thread's address to be constant within a function, but a fiber may wake on
  * another thread. So it is looked up anew for each event. */
-PROF_INLINE_ struct prof_thread_ *prof_thread_(void) {
+PROF_INLINE_ struct prof_thread_ *prof_this_thread_(void) {
     struct prof_thread_ *thread;
 #if defined(__x86_64__)
     __asm__ volatile("movq %%fs:0, %0\n\taddq prof_thread_abi1@gottpoff(%%rip), %0"
@@ -516,7 +517,7 @@ PROF_INLINE_ void prof_publish_(struct prof_thread_ *thread, uint32_t position) 
 }
 
 PROF_INLINE_ void prof_begin_(uint32_t gate, struct prof_site_ *site) {
-    struct prof_thread_ *thread = prof_thread_();
+    struct prof_thread_ *thread = prof_this_thread_();
     const int32_t id = prof_state_(site);
     const uint32_t at = thread->position;
     const uint64_t open = thread->open;
@@ -534,7 +535,7 @@ PROF_INLINE_ void prof_begin_(uint32_t gate, struct prof_site_ *site) {
 }
 
 PROF_INLINE_ void prof_end_(uint32_t gate) {
-    struct prof_thread_ *thread = prof_thread_();
+    struct prof_thread_ *thread = prof_this_thread_();
     const uint64_t open = thread->open;
     const int is_ready = gate == thread->gate && open > 1;
     if (PROF_FAST_(is_ready && open & 1)) {
@@ -550,7 +551,7 @@ PROF_INLINE_ void prof_end_(uint32_t gate) {
 }
 
 PROF_INLINE_ void prof_next_(uint32_t gate, struct prof_site_ *site) {
-    struct prof_thread_ *thread = prof_thread_();
+    struct prof_thread_ *thread = prof_this_thread_();
     const int32_t id = prof_state_(site);
     const uint32_t at = thread->position;
     const int is_ready = gate == thread->gate && thread->open > 1;
@@ -569,7 +570,7 @@ PROF_INLINE_ void prof_next_(uint32_t gate, struct prof_site_ *site) {
  * its allocation on another thread. Readers allow for that, which is cheaper than a fence here. */
 PROF_INLINE_ void prof_memory_(uint32_t gate, struct prof_site_ *site, unsigned kind,
                                uintptr_t address, uint64_t size, int is_named) {
-    struct prof_thread_ *thread = prof_thread_();
+    struct prof_thread_ *thread = prof_this_thread_();
     const int32_t id = prof_state_(site);
     const uint32_t at = thread->position;
     if (PROF_FAST_(gate == thread->gate && at < thread->limit && id > 0 && (address || is_named) &&

@@ -13,24 +13,40 @@ static void set_count(lua_State *lua, const char *key, uint64_t count) {
     lua_setfield(lua, -2, key);
 }
 
-/* Takes the output's path a list of words, and maybe a file for what the program prints. Gives a
- * table of what happened. With that file the caller goes on, so its signals are unblocked again. */
-static int record(lua_State *lua) {
-    const char *output = luaL_checkstring(lua, 1);
-    size_t count = lua_rawlen(lua, 2);
-    int log = lua_isnoneornil(lua, 3) ? 0 : fileno(check_file(lua, 3));
-    char **command = push_scratch(lua, count + 1, sizeof(char *));
+/* A list of strings as C has them, in room that is left on the stack. Nil is an empty one. */
+static char **check_words(lua_State *lua, int index) {
+    size_t count = lua_rawlen(lua, index);
+    char **words = push_scratch(lua, count + 1, sizeof(char *));
     for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(lua, 2, (lua_Integer)i + 1);
-        command[i] = (char *)luaL_checkstring(lua, -1);
+        lua_rawgeti(lua, index, (lua_Integer)i + 1);
+        luaL_checktype(lua, -1, LUA_TSTRING);
+        words[i] = (char *)lua_tostring(lua, -1);
         lua_pop(lua, 1);
     }
+    return words;
+}
+
+static int push_field(lua_State *lua, const char *key) {
+    lua_getfield(lua, 1, key);
+    return lua_gettop(lua);
+}
+
+/* Takes a RecordRequest, and gives a table of what happened. With a log the caller goes on, so its
+ * signals are unblocked again. */
+static int record(lua_State *lua) {
+    struct record_request request = {0};
+    request.output = luaL_checkstring(lua, push_field(lua, "output"));
+    request.command = check_words(lua, push_field(lua, "command"));
+    request.environment = check_words(lua, push_field(lua, "environment"));
+    request.sample_hz = (unsigned)luaL_optinteger(lua, push_field(lua, "sample_hz"), 0);
+    request.has_switches = lua_toboolean(lua, push_field(lua, "switches"));
+    if (!lua_isnil(lua, push_field(lua, "log"))) request.log = fileno(check_file(lua, -1));
     struct recording result;
     struct error error;
     sigset_t blocked;
     sigprocmask(SIG_BLOCK, NULL, &blocked);
-    int code = recorder_run(&(struct record_request){output, command, log}, &result, &error);
-    if (log) sigprocmask(SIG_SETMASK, &blocked, NULL);
+    int code = recorder_run(&request, &result, &error);
+    if (request.log) sigprocmask(SIG_SETMASK, &blocked, NULL);
     lua_newtable(lua);
     if (code) {
         lua_pushstring(lua, error.message);

@@ -1,6 +1,7 @@
 /* Each table's columns, as expressions over a source's. */
 #include "analysis/sources/catalog.h"
 
+#include "analysis/sources/allocs.h"
 #include "analysis/sources/anomalies.h"
 #include "analysis/sources/columns.h"
 #include "analysis/sources/frames.h"
@@ -86,26 +87,6 @@ static void lay_gpu(struct layout *layout) {
     add_names(layout, "path", GPU_PATH, TYPE_PATH, NAMES_GPU_RANGES);
     add_context(layout, expr_coalesce(&layout->builder, submitted, start));
     add_text(layout, "args", GPU_ARGS);
-}
-
-static void lay_allocs(struct layout *layout) {
-    layout_stream(layout, &lifetimes_class, STREAM_MEMORY, LIFE_WIDTH);
-    layout_filter(layout, number_in(layout, LIFE_FAULT), COMPARE_LESS, FAULT_UNKNOWN_FREE);
-    add_integer(layout, "address", LIFE_KEY, UNIT_ADDRESS);
-    add_integer(layout, "size", LIFE_AMOUNT, UNIT_BYTES);
-    const struct expr *start = add_start(layout);
-    const struct expr *duration = add_integer(layout, "duration", LIFE_DURATION, UNIT_DURATION);
-    add(layout, "open", LIFE_OPEN, TYPE_BOOLEAN, NULL);
-    add_context(layout, start);
-    add_integer(layout, "finish", LIFE_FINISH, UNIT_MOMENT);
-    add_names(layout, "free_zone", LIFE_END_ZONE, TYPE_STRING, NAMES_ZONES);
-    layout_add(layout, "free_thread", thread_name(layout, number_in(layout, LIFE_END_TRACK)));
-    add_frame(layout, "free_frame", expr_binary(&layout->builder, "+", start, duration));
-    add_location(layout);
-    add_nil(layout, "pool", TYPE_STRING);
-    add_nil(layout, "type", TYPE_STRING);
-    add_nil(layout, "tag", TYPE_STRING);
-    add_nil(layout, "stack", TYPE_PATH);
 }
 
 static void lay_counters(struct layout *layout) {

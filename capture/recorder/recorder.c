@@ -46,6 +46,7 @@ static void adopt(struct recorder *recorder, int file, int32_t pid) {
     if (!recorder->is_writing) {
         drainer_open(&recorder->drainer, file_sink(&recorder->file), &recorder->origin);
         recorder->drainer.awaited_pid = recorder->child;
+        recorder->drainer.before_close = recorder->request->before_close;
         recorder->is_writing = true;
     }
     struct mapping mapping = mapping_view(header, buffer_bytes);
@@ -118,6 +119,22 @@ static int redirect(posix_spawn_file_actions_t *actions, int log) {
                : posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 }
 
+/* Ours, with the additions in place of any of the same name. NULL when out of memory. */
+static char **make_environment(char *const *additions) {
+    struct buffer list = {0};
+    for (char *const *added = additions; *added; added++)
+        buffer_append(&list, added, sizeof *added);
+    for (char **own = environ; *own; own++) {
+        char *const *added = additions;
+        while (*added && strncmp(*added, *own, strcspn(*added, "=") + 1) != 0) added++;
+        if (!*added) buffer_append(&list, own, sizeof *own);
+    }
+    if (buffer_append(&list, &(char *){NULL}, sizeof(char *)) && !list.failed)
+        return BUFFER_ITEMS(&list, char *);
+    buffer_free(&list);
+    return NULL;
+}
+
 static int spawn(struct recorder *recorder, const sigset_t *mask, struct error *error) {
     char *const *command = recorder->request->command;
     posix_spawn_file_actions_t actions;
@@ -132,8 +149,11 @@ static int spawn(struct recorder *recorder, const sigset_t *mask, struct error *
         uint8_t run_id[16];
         platform_random_id(run_id);
         recorder->origin = drainer_origin(run_id);
-        failure =
-            posix_spawnp(&recorder->child, command[0], &actions, &attributes, command, environ);
+        char **environment = make_environment(recorder->request->environment);
+        failure = environment ? posix_spawnp(&recorder->child, command[0], &actions, &attributes,
+                                             command, environment)
+                              : ENOMEM;
+        free(environment);
         posix_spawnattr_destroy(&attributes);
     }
     posix_spawn_file_actions_destroy(&actions);

@@ -3,6 +3,7 @@
 #define CAPTURE_RECORDER_RECORDER_H
 
 #include "format/error.h"
+#include "format/writer.h"
 
 /* The exit codes of env(1). */
 enum { RECORD_FAILED = 125, RECORD_CANNOT_RUN = 126, RECORD_NOT_FOUND = 127 };
@@ -11,6 +12,11 @@ struct record_request {
     const char *output;
     char *const *command;
     int log; /* if not 0, takes the program's output and errors, and the program gets no input */
+    char *const *environment; /* NAME=value, to add to the program's; ends with NULL */
+    unsigned sample_hz;       /* 0 for no samples */
+    bool has_switches;
+    /* If set, it may add definitions once everything is drained. */
+    void (*before_close)(struct writer *writer);
 };
 
 struct recording {

@@ -147,6 +147,7 @@ int drainer_close(struct drainer *drainer) {
     while (source_count(drainer)) remove_source(drainer, source_count(drainer) - 1, 0);
     note_stalls(drainer);
     writer_define_number(writer, "writer_cpu_ns", platform_thread_cpu_ns() - drainer->first_cpu_ns);
+    if (drainer->before_close && !writer->failure) drainer->before_close(writer);
     writer_close(writer, end_ns);
     int failure = writer->failure;
     writer_free(writer);

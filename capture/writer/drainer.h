@@ -19,7 +19,8 @@ struct drainer {
     struct code_index code;
     struct buffer sources; /* struct source * */
     size_t process_count;  /* ever added */
-    int32_t awaited_pid;   /* one whose end drainer_bury will report */
+    void (*before_close)(struct writer *writer);
+    int32_t awaited_pid; /* one whose end drainer_bury will report */
 
     /* Sources add to these. */
     size_t track_count;

@@ -150,19 +150,36 @@ static bool take_record(struct consumer *consumer, struct source *source,
     }
 }
 
-/* Takes records from the tail up to `end`, or to a jump, whose target it then sets. */
+/* Whether the slot starts an event whose time is past `ticks`. */
+static bool is_later(struct prof_slot_ slot, int64_t ticks) {
+    enum record_kind kind = (uint8_t)(slot.header >> 32);
+    return slot.ticks > ticks && (kind == RECORD_ZONE || kind == RECORD_BEGIN_NAMED ||
+                                  kind == RECORD_MEMORY || kind == RECORD_EVENT);
+}
+
+/* Where the begins and ends from `at` on stop being due. */
+static uint32_t zones_due(const struct prof_slot_ *slots, uint32_t at, uint32_t end,
+                          int64_t ticks) {
+    if (ticks == INT64_MAX) return end;
+    while (at < end && !(slots[at].header >> 32) && slots[at].ticks <= ticks) at++;
+    return at;
+}
+
+/* Takes records from the tail up to `end`, to one that isn't due, or to a jump, whose target it
+ * then sets. */
 static bool take_block(struct consumer *consumer, struct source *source, uint32_t end,
-                       uint32_t *next_block) {
+                       int64_t until_ticks, uint32_t *next_block) {
     const struct prof_slot_ *slots = source->mapping.slots;
     while (consumer->tail < end) {
         if (!(slots[consumer->tail].header >> 32)) {
             consumer->tail += (uint32_t)track_zones(
                 &consumer->track, (const struct zone_event *)&slots[consumer->tail],
-                end - consumer->tail, BUFFER_ITEMS(&source->sites, uint32_t),
-                BUFFER_COUNT(&source->sites, uint32_t));
+                zones_due(slots, consumer->tail, end, until_ticks) - consumer->tail,
+                BUFFER_ITEMS(&source->sites, uint32_t), BUFFER_COUNT(&source->sites, uint32_t));
             if (consumer->tail == end) break;
         }
         struct prof_slot_ first = slots[consumer->tail];
+        if (is_later(first, until_ticks)) break;
         struct record record = {.kind = (uint8_t)(first.header >> 32),
                                 .low = (uint32_t)first.header,
                                 .detail = (uint8_t)(first.header >> 40),
@@ -182,7 +199,7 @@ static bool take_block(struct consumer *consumer, struct source *source, uint32_
     return true;
 }
 
-bool consumer_drain(struct consumer *consumer, struct source *source) {
+bool consumer_drain(struct consumer *consumer, struct source *source, int64_t until_ticks) {
     const struct mapping *mapping = &source->mapping;
     uint32_t head = __atomic_load_n(&consumer->ring->head, __ATOMIC_ACQUIRE);
     if (head == consumer->tail) return true;
@@ -195,10 +212,10 @@ bool consumer_drain(struct consumer *consumer, struct source *source) {
         uint32_t block = consumer->tail / mapping->block_slots, start = consumer->tail;
         bool is_last = head / mapping->block_slots == block;
         uint32_t next = NO_BLOCK;
-        if (!take_block(consumer, source, is_last ? head : (block + 1) * mapping->block_slots,
-                        &next))
-            return false;
+        uint32_t end = is_last ? head : (block + 1) * mapping->block_slots;
+        if (!take_block(consumer, source, end, until_ticks, &next)) return false;
         source->drainer->drained_slots += consumer->tail - start;
+        if (next == NO_BLOCK && consumer->tail < end && until_ticks < INT64_MAX) return true;
         if (is_last) return consumer->tail == head;
         if (next >= mapping->block_count) return false;
         consumer->tail = next * mapping->block_slots;

@@ -160,7 +160,8 @@ static void drain_rings(struct source *source) {
         }
         struct consumer *consumer = consumers[index];
         read_name(consumer, source);
-        if (!consumer->is_broken && !consumer_drain(consumer, source)) give_up_on(consumer, source);
+        if (!consumer->is_broken && !consumer_drain(consumer, source, INT64_MAX))
+            give_up_on(consumer, source);
         if (state == RING_RETIRED) {
             retire(consumer, source);
             consumers[index] = NULL;
@@ -237,6 +238,7 @@ void source_close(struct source *source, int signal_number) {
     buffer_free(&source->sites);
     buffer_free(&source->queues);
     buffer_free(&source->modules);
+    buffer_free(&source->event_types);
     map_free(&source->code_sites);
     buffer_free(&source->consumers);
     memory_free(source);

@@ -35,6 +35,7 @@ struct source {
     struct buffer queues;       /* struct queue, by the process's id less 1 */
     struct buffer modules;      /* as log.c has them, in the order of the log */
     struct map code_sites;      /* from an address to its site, with the latest modules */
+    struct buffer event_types;  /* as log.c has them */
     struct buffer consumers;    /* struct consumer *, by ring */
 };
 
@@ -63,7 +64,8 @@ void source_read_log(struct source *source);
 uint32_t source_stack(struct source *source, const uint64_t *frames, size_t count,
                       uint64_t module_count);
 
-/* records.c: takes all that a ring has published. False if it holds nonsense. */
-bool consumer_drain(struct consumer *consumer, struct source *source);
+/* records.c: takes what a ring has published, up to the first event later than `until_ticks`.
+ * False if it holds nonsense. */
+bool consumer_drain(struct consumer *consumer, struct source *source, int64_t until_ticks);
 
 #endif

@@ -1,6 +1,14 @@
 ---@meta
 -- What the C files of lua/ give the runtime. This file only declares it, and is not embedded.
 
+---@class RecordRequest
+---@field output string
+---@field command string[]
+---@field environment string[]? NAME=value
+---@field sample_hz integer?
+---@field switches boolean?
+---@field log file*? takes what the program prints
+
 ---@class Core
 ---@field version string
 ---@field files table<string, string> the embedded files, by their path in the project
@@ -53,7 +61,7 @@
 ---@field path_kind fun(path: string): ("file"|"folder")?
 ---@field list_folder fun(path: string): string[]
 ---@field terminal_width fun(descriptor: integer): integer?
----@field record fun(output: string, command: string[], log: file*?): table
+---@field record fun(request: RecordRequest): table
 ---@field interrupt fun(signal: integer)
 ---@field die_of fun(signal: integer)
 ---@field survive_interrupts fun()

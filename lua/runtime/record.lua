@@ -4,9 +4,16 @@ local options = require("runtime.options")
 local util = require("runtime.util")
 
 local OWN_FAILURE = 125
+local USUAL_HZ, MOST_HZ = 999, 100000
 
 local DECLARED = options.declare({
     output = { short = "o", default = "run.pcap", placeholder = "FILE", help = "the capture to write" },
+    sample = {
+        type = "integer",
+        placeholder = "[=HZ]",
+        help = "sample stacks, 999 times a second of CPU unless given",
+    },
+    switches = { type = "boolean", help = "record when each thread is off the CPU" },
     quiet = { short = "q", type = "boolean", help = "say nothing unless something is wrong" },
     help = { short = "h", type = "boolean", help = "show this" },
 })
@@ -30,6 +37,7 @@ PROFLUA_BUFFER, PROFLUA_OVERFLOW and PROFLUA_CLOCK reach the program through its
 local function parse(words)
     local first = 1
     while words[first] and words[first] ~= "--" and options.is_flag(words[first]) do
+        if words[first] == "--sample" then words[first] = "--sample=" .. USUAL_HZ end
         first = first + ((words[first] == "-o" or words[first] == "--output") and 2 or 1)
     end
     local values, rest = options.take(DECLARED, table.move(words, 1, first - 1, 1, {}))
@@ -37,6 +45,9 @@ local function parse(words)
     local command = table.move(words, words[first] == "--" and first + 1 or first, #words, 1, {})
     if #command == 0 and not values.help then
         util.refuse("record needs a program, as in: proflua record -o run.pcap -- ./program")
+    end
+    if values.sample and (values.sample < 1 or values.sample > MOST_HZ) then
+        util.refuse("--sample takes 1 to %d samples a second, not %d", MOST_HZ, values.sample)
     end
     return values, command
 end
@@ -53,7 +64,12 @@ return function(words)
         return 0
     end
 
-    local result = core.record(values.output, command)
+    local result = core.record({
+        output = values.output,
+        command = command,
+        sample_hz = values.sample,
+        switches = values.switches,
+    })
     if result.foreign > 0 then
         util.complain(
             ("warning: %d process(es) were built with a proflua.h of another ABI, and not recorded"):format(

@@ -50,8 +50,11 @@ end
 ---@return string? problem
 local function record(command, output)
     local log <close> = core.open_temporary()
-    local result =
-        core.record(output, type(command) == "table" and command or { "/bin/sh", "-c", command }, log)
+    local result = core.record({
+        output = output,
+        command = type(command) == "table" and command or { "/bin/sh", "-c", command },
+        log = log,
+    })
     if result.interruption then
         show_progress(nil, 0, 0)
         core.interrupt(result.interruption)
