@@ -63,14 +63,15 @@ end
 
 local function bench_client()
     local idle_memory = measure(client .. " zones 1").memory
-    local function recording(mode, prefix, environment)
+    local function recording(mode, prefix, environment, count)
+        count = count or ZONES
         return repeated(function()
-            local got = measure(("%s%s %s %d"):format(prefix, client, mode, ZONES), environment)
-            verify(mode == "allocs" and "allocs" or "zones", ZONES)
+            local got = measure(("%s%s %s %d"):format(prefix, client, mode, count), environment)
+            verify(mode == "allocs" and "allocs" or "zones", mode == "off" and 0 or count)
             return {
                 floor = got.floor,
                 hot = got.hot / got.floor,
-                cpu = got.cpu / ZONES / got.floor,
+                cpu = got.cpu / count / got.floor,
                 memory = (got.memory - idle_memory) / MIB,
             }
         end)
@@ -88,7 +89,24 @@ local function bench_client()
         "floors",
         1.15
     )
-    add("Allocation and free, hot thread", recording("allocs", "", "PROFLUA_OUTPUT=" .. run).hot, "floors")
+    add(
+        "Allocation and free, hot thread",
+        recording("allocs", "", "PROFLUA_OUTPUT=" .. run).hot,
+        "floors",
+        1.5
+    )
+    add(
+        "Zone with a 16-frame stack, hot thread",
+        recording("stacks", "", "PROFLUA_OUTPUT=" .. run, ZONES // 8).hot,
+        "floors",
+        15
+    )
+    add(
+        "Zone on a channel that is off",
+        recording("off", "", "PROFLUA_CHANNELS=none PROFLUA_OUTPUT=" .. run, ZONES * 10).hot,
+        "floors",
+        0.1
+    )
     local function dormant(mode)
         return repeated(function()
             local got = measure(("%s %s %d"):format(client, mode, ZONES * 10))
