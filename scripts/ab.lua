@@ -4,7 +4,7 @@
 -- Taking turns keeps a machine's drift out of the result. It exits with 1 if a metric regressed.
 local comparing = require("lib.comparing")
 
-local options, settings = comparing.options({
+local options = proflua.options(comparing.options({
     [2] = "'BASE' 'HEAD'",
     base = { position = 1, required = true, help = "the command before the change" },
     head = { position = 2, required = true, help = "the command after it" },
@@ -12,7 +12,8 @@ local options, settings = comparing.options({
     warmup = { default = 1, help = "runs of each that come first, and don't count" },
     keep = { placeholder = "FOLDER", help = "keep the captures in FOLDER/base and FOLDER/head" },
     seed = { type = "integer", help = "repeat the same order" },
-})
+}))
+local settings = comparing.settings(options)
 if #captures > 0 then proflua.fail("ab takes two commands: put each in quotes") end
 
 settings.runs, settings.warmup, settings.seed = options.runs, options.warmup, options.seed

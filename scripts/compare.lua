@@ -4,12 +4,13 @@
 -- With --save-baseline, one side alone is just saved. It exits with 1 if a metric regressed.
 local comparing = require("lib.comparing")
 
-local options, settings = comparing.options({
+local options = proflua.options(comparing.options({
     [2] = "BASE HEAD",
     base = { position = 1, required = true, help = "the runs before the change" },
     head = { position = 2, help = "the runs after it" },
     paired = { type = "boolean", help = "the sides' runs, in the order of their names, were made in pairs" },
-})
+}))
+local settings = comparing.settings(options)
 if #captures > 0 then
     proflua.fail("compare takes two sides: put each side's captures in a folder, and name the folders")
 end

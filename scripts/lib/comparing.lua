@@ -3,10 +3,9 @@ local comparing = {}
 
 local MOST_LISTED = 20
 
----Declares a command's own options along with the shared ones.
+---Adds the shared options to a command's own.
 ---@param own table<string|integer, any>
----@return table<string, any> options
----@return table settings for proflua.compare or proflua.ab
+---@return table<string|integer, any>
 function comparing.options(own)
     own.metric = {
         short = "m",
@@ -22,16 +21,20 @@ function comparing.options(own)
     own.save_baseline = { placeholder = "FILE", help = "keep the head's figures, to compare with later" }
     own.allow_loss = { type = "boolean", help = "trust captures that lost events, or are cut or damaged" }
     own.all = { type = "boolean", help = "list every metric, also the unchanged" }
-    local options = proflua.options(own)
+    return own
+end
+
+---@param options table<string, any>
+---@return table settings for proflua.compare or proflua.ab
+function comparing.settings(options)
     if options.allow_loss then proflua.allow("loss") end
-    return options,
-        {
-            metrics = options.metric[1] and options.metric,
-            threshold = options.threshold,
-            min_change = options.min_change,
-            count_threshold = options.count_threshold,
-            skip = options.skip,
-        }
+    return {
+        metrics = options.metric[1] and options.metric,
+        threshold = options.threshold,
+        min_change = options.min_change,
+        count_threshold = options.count_threshold,
+        skip = options.skip,
+    }
 end
 
 ---@param row table<string, any>

@@ -238,6 +238,14 @@ t.test("samples are compared by function", function()
     t.equal({ document.causes[1].path, document.causes[1].change }, { { "main", "parse" }, 100 })
 end)
 
+t.test("--help shows the sides and the gate's options", function()
+    for command, usage in pairs({ compare = "BASE HEAD", ab = "'BASE' 'HEAD'" }) do
+        local help = t.cli(command, "--help").out
+        t.contains(help, "[options] " .. usage)
+        t.contains(help, "--threshold")
+    end
+end)
+
 t.test("wrong usage is an error", function()
     local empty = fixture.write("stop 0")
     for part, words in pairs({
