@@ -6,8 +6,8 @@
 #include "analysis/sources/columns.h"
 #include "analysis/sources/frames.h"
 #include "analysis/sources/gpu.h"
-
 #include "analysis/sources/lifetimes.h"
+#include "analysis/sources/locks.h"
 #include "analysis/sources/zones.h"
 
 /* Columns come in the order in which they are worth reading, since a narrow terminal drops the
@@ -327,6 +327,7 @@ static const struct {
     {"stalls", lay_stalls},         {"chunks", lay_chunks},
     {"switches", lay_switches},     {"file_io", lay_file_io},
     {"heaps", lay_heaps},           {"images", lay_images},
+    {"locks", lay_locks},
 };
 
 const char *catalog_name(size_t index) {

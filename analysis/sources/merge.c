@@ -3,7 +3,7 @@
 
 #include "format/memory.h"
 
-enum rank { RANK_TO_LOAD, RANK_FREE, RANK_OTHER, RANK_FLOW_STEP, RANK_FLOW_END };
+enum rank { RANK_TO_LOAD, RANK_RELEASE, RANK_OTHER, RANK_STEP, RANK_RESUME, RANK_END };
 
 struct lane {
     int64_t time;
@@ -63,18 +63,30 @@ static void free_events(struct events *events) {
     memory_free(events);
 }
 
+static enum rank rank_of(unsigned stream, const struct events *events, size_t row) {
+    const int64_t *kinds = events->numbers[EVENT_FIELDS];
+    switch (stream) {
+    case STREAM_MEMORY: return kinds[row] == MEMORY_FREE ? RANK_RELEASE : RANK_OTHER;
+    case STREAM_LOCKS: return kinds[row] == LOCK_RELEASED ? RANK_RELEASE : RANK_OTHER;
+    case STREAM_FLOWS:
+        return kinds[row] == FLOW_START  ? RANK_OTHER
+               : kinds[row] == FLOW_STEP ? RANK_STEP
+                                         : RANK_END;
+    case STREAM_TASKS:
+        return kinds[row] == TASK_START    ? RANK_OTHER
+               : kinds[row] == TASK_END    ? RANK_END
+               : kinds[row] == TASK_RESUME ? RANK_RESUME
+                                           : RANK_STEP;
+    default: return RANK_OTHER;
+    }
+}
+
 /* Puts the first lane where it belongs, now that it has moved to `row`. */
 static void settle(struct merge *merge, struct lane *lane) {
     const struct events *events = lane->events;
     if (lane->row < events->count) {
         lane->time = events->times[lane->row];
-        int64_t kind = events->numbers[EVENT_FIELDS][lane->row];
-        bool is_free = merge->stream == STREAM_MEMORY && kind == MEMORY_FREE;
-        bool goes_on = merge->stream == STREAM_FLOWS && kind != FLOW_START;
-        lane->rank = is_free             ? RANK_FREE
-                     : !goes_on          ? RANK_OTHER
-                     : kind == FLOW_STEP ? RANK_FLOW_STEP
-                                         : RANK_FLOW_END;
+        lane->rank = rank_of(merge->stream, events, lane->row);
     } else {
         free_events(merge->spare);
         merge->spare = lane->events;

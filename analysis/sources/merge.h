@@ -1,6 +1,6 @@
 /* One stream's events from all threads, in order of time. On a tie a thread's own order holds,
- * and between threads a free comes first, and a flow goes from start to end. It keeps one chunk for
- * each thread that is under way. */
+ * and between threads a free or a release comes first, and a task or a flow goes from start to end.
+ * It keeps one chunk for each thread that is under way. */
 #ifndef ANALYSIS_SOURCES_MERGE_H
 #define ANALYSIS_SOURCES_MERGE_H
 

@@ -256,6 +256,9 @@ function Table:flame(path, options) end
 ---@field file_io proflua.Table
 ---@field heaps proflua.Table
 ---@field images proflua.Table
+---@field locks proflua.Table
+---@field task_events proflua.Table
+---@field fibers proflua.Table
 
 ---A list of captures. Its tables have the rows of them all, with `capture` and `capture_number`.
 ---@class proflua.Captures: proflua.Tables
@@ -370,3 +373,4 @@ zones, frames, frame_sets, gpu, allocs, counters, messages = Table, Table, Table
 bookmarks, threads, anomalies, losses, stalls, chunks = Table, Table, Table, Table, Table, Table
 tasks, flows, samples = Table, Table, Table
 switches, file_io, heaps, images = Table, Table, Table, Table
+locks, task_events, fibers = Table, Table, Table
