@@ -8,6 +8,7 @@
 #include "analysis/sources/gpu.h"
 #include "analysis/sources/lifetimes.h"
 #include "analysis/sources/locks.h"
+#include "analysis/sources/tasks.h"
 #include "analysis/sources/zones.h"
 
 /* Columns come in the order in which they are worth reading, since a narrow terminal drops the
@@ -95,36 +96,9 @@ static void lay_counters(struct layout *layout) {
     add(layout, "value", LIFE_AMOUNT, TYPE_FLOAT, UNIT_NUMBER);
     const struct expr *start = add_start(layout);
     add_integer(layout, "finish", LIFE_FINISH, UNIT_MOMENT);
+    add(layout, "unit", LIFE_UNIT, TYPE_STRING, NULL);
     add_context(layout, start);
     add_location(layout);
-}
-
-static void lay_life(struct layout *layout, unsigned stream) {
-    layout_stream(layout, &lifetimes_class, stream, LIFE_WIDTH);
-    add_integer(layout, "id", LIFE_KEY, UNIT_ID);
-    add(layout, "name", LIFE_AMOUNT, TYPE_STRING, NULL);
-    const struct expr *start = add_start(layout);
-    add_integer(layout, "duration", LIFE_DURATION, UNIT_DURATION);
-    add_integer(layout, "finish", LIFE_FINISH, UNIT_MOMENT);
-    add(layout, "open", LIFE_OPEN, TYPE_BOOLEAN, NULL);
-    layout_add(layout, "channel", of_site(layout, SITES_CHANNEL, TYPE_STRING));
-    add_context(layout, start);
-    const struct expr *end_track = number_in(layout, LIFE_END_TRACK);
-    add_names(layout, "end_zone", LIFE_END_ZONE, TYPE_STRING, NAMES_ZONES);
-    layout_add(layout, "end_thread", thread_name(layout, end_track));
-    layout_add(layout, "end_thread_id", of_track(layout, TRACKS_THREAD, end_track, TYPE_INTEGER));
-}
-
-/* No event suspends a task, so it runs for all of its duration. */
-static void lay_tasks(struct layout *layout) {
-    lay_life(layout, STREAM_TASKS);
-    const struct expr *running = add_integer(layout, "running", LIFE_DURATION, UNIT_DURATION);
-    layout_add(layout, "suspended", minus(layout, running, running));
-    add(layout, "args", LIFE_ARGS, TYPE_STRING, NULL);
-}
-
-static void lay_flows(struct layout *layout) {
-    lay_life(layout, STREAM_FLOWS);
 }
 
 static void lay_samples(struct layout *layout) {
@@ -327,7 +301,8 @@ static const struct {
     {"stalls", lay_stalls},         {"chunks", lay_chunks},
     {"switches", lay_switches},     {"file_io", lay_file_io},
     {"heaps", lay_heaps},           {"images", lay_images},
-    {"locks", lay_locks},
+    {"locks", lay_locks},           {"task_events", lay_task_events},
+    {"fibers", lay_fibers},
 };
 
 const char *catalog_name(size_t index) {

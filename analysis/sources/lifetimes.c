@@ -82,25 +82,13 @@ static unsigned read_event(struct worker *worker, unsigned stream, const struct 
     if (stream == STREAM_COUNTERS) {
         cells[LIFE_KEY] = cache_string(cache, events->texts[COUNTER_NAME][row]);
         cells[LIFE_AMOUNT] = events->numbers[COUNTER_VALUE][row];
+        if (worker->run->needed[LIFE_UNIT] && events->texts[COUNTER_UNIT][row].length)
+            cells[LIFE_UNIT] = cache_string(cache, events->texts[COUNTER_UNIT][row]);
         return STARTS | FINISHES;
     }
-    if (stream == STREAM_MEMORY) {
-        cells[LIFE_KEY] = events->numbers[MEMORY_ADDRESS][row];
-        cells[LIFE_AMOUNT] = events->numbers[MEMORY_SIZE][row];
-        return kind == MEMORY_ALLOC ? STARTS : kind == MEMORY_FREE ? FINISHES : 0;
-    }
-    _Static_assert((int)TASK_ID == (int)FLOW_ID && (int)TASK_NAME == (int)FLOW_NAME,
-                   "they are read alike");
-    cells[LIFE_KEY] = events->numbers[TASK_ID][row];
-    cells[LIFE_AMOUNT] = cache_string(cache, events->texts[TASK_NAME][row]);
-    if (stream == STREAM_FLOWS)
-        return kind == FLOW_START  ? STARTS
-               : kind == FLOW_END  ? FINISHES
-               : kind == FLOW_STEP ? STARTS | FINISHES
-                                   : 0;
-    if (worker->run->needed[LIFE_ARGS] && events->texts[TASK_ARGS][row].length)
-        cells[LIFE_ARGS] = cache_string(cache, events->texts[TASK_ARGS][row]);
-    return kind == TASK_START ? STARTS : kind == TASK_END ? FINISHES : 0;
+    cells[LIFE_KEY] = events->numbers[MEMORY_ADDRESS][row];
+    cells[LIFE_AMOUNT] = events->numbers[MEMORY_SIZE][row];
+    return kind == MEMORY_ALLOC ? STARTS : kind == MEMORY_FREE ? FINISHES : 0;
 }
 
 static bool take_event(struct pairer *pairer, struct worker *worker, const struct events *events,
@@ -112,10 +100,7 @@ static bool take_event(struct pairer *pairer, struct worker *worker, const struc
         {events->track, events->sites[row], now, zone.name, zone.id, zone.path, NIL, NIL, NIL}};
     unsigned effect = read_event(worker, stream, events, row, event.cells);
     if (!effect) return true;
-    /* The ids of tasks and flows hold across processes. */
-    size_t process = stream == STREAM_TASKS || stream == STREAM_FLOWS
-                         ? 0
-                         : process_of(pairer->capture, events->track);
+    size_t process = process_of(pairer->capture, events->track);
     struct map *index = BUFFER_ITEMS(&pairer->indexes, struct map) + process;
     size_t place = map_take(index, (uint64_t)event.cells[LIFE_KEY]);
 

@@ -1,15 +1,13 @@
 /* Rows that one event starts and a later one, on any thread, finishes: an allocation until its
- * free, a counter's value until the next, a task, and each hop of a flow. Memory follows those that
- * are alive. */
+ * free, and a counter's value until the next. Memory follows those that are alive. */
 #ifndef ANALYSIS_SOURCES_LIFETIMES_H
 #define ANALYSIS_SOURCES_LIFETIMES_H
 
 #include "analysis/sources/events.h"
 
-/* After the RAW_ columns. The key is an address, a name or an id, and the amount a size, a value or
- * a name. */
+/* After the RAW_ columns. The key is an address or a name, and the amount a size or a value. */
 // clang-format off
-enum { LIFE_KEY = RAW_FIELDS, LIFE_AMOUNT, LIFE_ARGS, LIFE_FINISH, LIFE_DURATION, LIFE_OPEN, LIFE_END_TRACK,
+enum { LIFE_KEY = RAW_FIELDS, LIFE_AMOUNT, LIFE_UNIT, LIFE_FINISH, LIFE_DURATION, LIFE_OPEN, LIFE_END_TRACK,
        LIFE_END_ZONE, LIFE_FAULT, LIFE_WIDTH };
 // clang-format on
 

@@ -125,8 +125,8 @@ static bool excludes(const struct claim *a, const struct claim *b) {
     return !a->cells[LOCKS_SHARED] || !b->cells[LOCKS_SHARED];
 }
 
-/* For a wait that ends while the lock is still held. One that fails may be its own thread's fault,
- * and then only the present holders stand in its way. */
+/* For a wait that ends while the lock is still held. One that fails may be its own thread's fault.
+ */
 static void blame_holds(const struct lock *lock, struct claim *wait, int64_t now, bool has_failed) {
     BUFFER_EACH(&lock->holds, struct claim, hold) {
         if (!hold->is_displaced && excludes(hold, wait) &&
@@ -187,8 +187,9 @@ static bool take_acquired(struct replay *replay, struct lock *lock, const struct
     hold.cells[LOCKS_DEPTH] = outer ? outer->cells[LOCKS_DEPTH] + 1 : 0;
     /* Within a recursion the others were looked at already, which keeps a deep one linear. */
     if (!outer) {
-        BUFFER_EACH(&lock->holds, struct claim, other)
-        other->is_displaced |= excludes(other, &hold);
+        BUFFER_EACH(&lock->holds, struct claim, other) {
+            other->is_displaced |= excludes(other, &hold);
+        }
     }
     return buffer_append(&lock->holds, &hold, sizeof hold) || replay_no_memory(replay);
 }
@@ -215,8 +216,10 @@ static bool take_released(struct replay *replay, struct lock *lock, const struct
     if (hold && (hold->self.track != holder.track || has_place(replay->capture, &hold->self)))
         holder = hold->self;
     int64_t since = hold ? hold->cells[LOCKS_ACQUIRED] : lock->release_ns;
+    bool is_shared = hold ? hold->cells[LOCKS_SHARED] : event_number(event, LOCK_SHARED);
     BUFFER_EACH(&lock->waits, struct claim, wait) {
-        if (wait->cells[RAW_TRACK] != event->cells[RAW_TRACK] && (!hold || excludes(hold, wait)))
+        if (wait->cells[RAW_TRACK] != event->cells[RAW_TRACK] &&
+            !(is_shared && wait->cells[LOCKS_SHARED]))
             blame(wait, &holder, since, now);
     }
     lock->release_ns = now;
