@@ -3,6 +3,7 @@
 
 #include "analysis/verbs/verbs.h"
 #include "render/flame.h"
+#include "render/photo.h"
 
 struct tree {
     struct buffer nodes; /* struct flame_node */
@@ -102,9 +103,34 @@ static int path_column(lua_State *lua) {
     return 1;
 }
 
+/* Takes a width, a height and RGBA bytes. */
+static struct photo check_photo(lua_State *lua) {
+    struct span pixels = check_span(lua, 3);
+    return (struct photo){luaL_checkinteger(lua, 1), luaL_checkinteger(lua, 2),
+                          (const unsigned char *)pixels.bytes, pixels.length};
+}
+
+/* Gives why an image can't be written, or nil. */
+static int image_problem(lua_State *lua) {
+    struct photo photo = check_photo(lua);
+    lua_pushstring(lua, photo_problem(&photo));
+    return 1;
+}
+
+/* Takes an image and then a file. */
+static int write_image(lua_State *lua) {
+    struct photo photo = check_photo(lua);
+    const char *problem = photo_write_png(check_file(lua, 4), &photo);
+    if (problem) fail(lua, "save_images: %s", problem);
+    return 0;
+}
+
 void bind_pictures(lua_State *lua) {
     luaL_setfuncs(lua,
-                  (const luaL_Reg[]){
-                      {"write_flame", write_flame}, {"path_column", path_column}, {NULL, NULL}},
+                  (const luaL_Reg[]){{"write_flame", write_flame},
+                                     {"path_column", path_column},
+                                     {"image_problem", image_problem},
+                                     {"write_image", write_image},
+                                     {NULL, NULL}},
                   0);
 }

@@ -106,3 +106,56 @@ function methods.flame(rows, path, settings)
         end
     )
 end
+
+local IMAGE_COLUMNS = { "frame", "frames_ago", "start", "width", "height", "pixels" }
+
+---@param rows proflua.Table
+---@param folder string
+---@return proflua.Table saved
+function methods.save_images(rows, folder)
+    check_receiver(rows)
+    util.expect(folder, "string", "save_images' folder")
+    for _, name in ipairs(IMAGE_COLUMNS) do
+        if not util.contains(rows:columns(), name) then
+            util.fail("save_images takes rows of the table `images`, and these have no column '%s'", name)
+        end
+    end
+    if core.path_kind(folder) == "file" then util.fail("save_images: %s is a file, not a folder", folder) end
+    core.make_folder(folder)
+    local saved, uses = {}, {}
+    local images = rows:select(
+        [[frame = ifelse(frames_ago >= 0 and frame > frames_ago, frame - frames_ago, nil), start = coalesce(start, 0),
+          width = coalesce(width, 0), height = coalesce(height, 0), pixels = coalesce(pixels, '')]]
+    )
+    for image in images:rows() do
+        local problem = core.image_problem(image.width, image.height, image.pixels)
+        if problem then
+            proflua.warn(("skipped the image at %s: %s"):format(core.format(image.start, "moment"), problem))
+        else
+            local name = image.frame and ("frame-%06d"):format(image.frame)
+                or ("time-%012d"):format(image.start)
+            uses[name] = (uses[name] or 0) + 1
+            local path = ("%s/%s%s.png"):format(
+                folder:gsub("/+$", ""),
+                name,
+                uses[name] > 1 and "-" .. uses[name] or ""
+            )
+            util.write_file(
+                path,
+                function(file) core.write_image(image.width, image.height, image.pixels, file) end
+            )
+            saved[#saved + 1] = {
+                file = path,
+                frame = image.frame,
+                start = image.start,
+                width = image.width,
+                height = image.height,
+            }
+        end
+    end
+    return core.table(
+        saved,
+        { "file", "frame", "start", "width", "height" },
+        { frame = "id", start = "moment" }
+    )
+end

@@ -193,6 +193,12 @@ function Table:print(title) end
 ---@param path string
 function Table:save(path) end
 
+---Writes rows of `images` as PNG files in a folder, named by the frames that they show.
+---It gives a table of them: `file`, `frame`, `start`, `width` and `height`.
+---@param folder string
+---@return proflua.Table
+function Table:save_images(folder) end
+
 ---@class proflua.FlameOptions
 ---@field title? string
 ---@field subtitle? string
