@@ -110,7 +110,7 @@ local function write_flows(capture, queues, write)
             place
         )
     end
-    local shared = "name, cat = coalesce(channel, 'flow'), id = leg, "
+    local shared = "name = coalesce(name, ''), cat = coalesce(channel, 'flow'), id = leg, "
     write(flows, shared .. "ph = 's', ts = start, place = from")
     write(flows:where("duration >= 0"), shared .. "ph = 'f', bp = 'e', ts = finish, place = to")
 end
@@ -138,9 +138,87 @@ local function write_thread_events(capture, write)
         capture.bookmarks,
         "name = coalesce(name, ''), cat = 'proflua.bookmark', ph = 'i', s = 'g', ts = start, place = thread_id"
     )
-    local task = "name, cat = coalesce(channel, 'task'), `id2.global` = id .. '', "
-    write(capture.tasks, task .. "ph = 'b', ts = start, place = thread_id, args")
-    write(capture.tasks:where("duration >= 0"), task .. "ph = 'e', ts = finish, place = end_thread_id")
+end
+
+---A suspension is an async span within its task's. A program's ids hold only within its process.
+---@param capture proflua.Capture
+---@param write TraceWrite
+local function write_tasks(capture, write)
+    local shared = "name, cat = coalesce(channel, 'task'), `id2.global` = coalesce(pid, 0) .. ':' .. id, "
+    local suspensions = capture.task_events
+        :where("kind == 'suspend' and finish ~= nil")
+        :with("name = 'suspended' .. coalesce(': ' .. reason, '')")
+    -- Where times are equal, readers go by the order in the file.
+    write(capture.tasks, shared .. "ph = 'b', ts = start, place = thread_id, args = coalesce(args, data)")
+    local begins = suspensions:with("ph = 'b', ts = start, place = thread_id")
+    local ends = suspensions:where("not open"):with("ph = 'e', ts = finish, place = end_thread_id")
+    write(begins:concat(ends):sort("ts, start, ph"), shared .. "ph, ts, place")
+    write(capture.tasks:where("duration >= 0"), shared .. "ph = 'e', ts = finish, place = end_thread_id")
+end
+
+---Waits and holds need not nest with zones, nor holds with each other, so they are async spans.
+---@param capture proflua.Capture
+---@param write TraceWrite
+local function write_locks(capture, write)
+    ---@param rows proflua.Table with `from`, and with `to` unless it is open
+    ---@param verb string
+    local function write_spans(rows, verb)
+        local shared = ([[name = '%s ' .. name, cat = 'proflua.lock', place = thread_id,
+            `id2.global` = '%s ' .. coalesce(thread_id, 0) .. ':' .. address .. ':' .. from, ]]):format(
+            verb,
+            verb
+        )
+        write(
+            rows,
+            shared
+                .. [[ph = 'b', ts = from, `args.thread` = thread, `args.shared` = ifelse(shared, true, nil),
+                `args.holder` = holder, `args.holder_zone` = holder_zone,
+                `args.abandoned` = ifelse(abandoned, true, nil)]]
+        )
+        write(rows:where("to ~= nil"), shared .. "ph = 'e', ts = to")
+    end
+    write_spans(
+        capture.locks
+            :where("wait > 0")
+            :with("from = start, to = coalesce(acquired, ifelse(open, nil, finish))"),
+        "wait"
+    )
+    write_spans(
+        capture.locks:where("depth == 0 and hold ~= nil"):with(
+            "from = acquired, to = ifelse(open, nil, finish), holder = ifelse(false, holder, nil), holder_zone = holder"
+        ),
+        "hold"
+    )
+end
+
+---A thread's file operations don't overlap, nor do its fibers' turns, but neither need nest with
+---its zones. So each thread has a further row for them.
+---@param rows proflua.Table
+---@param places TracePlaces
+---@param suffix string
+---@return proflua.Table rows with `place`
+local function beside_threads(rows, places, suffix)
+    local rooms = rows:group("thread_id, pid, thread"):collect()
+    for _, room in ipairs(rooms) do
+        room.place = add(places, { pid = room.pid, name = ("%s: %s"):format(room.thread, suffix) })
+    end
+    if #rooms == 0 then return rows:with("place = 0") end
+    return rows:join(make_table(rooms):select("thread_id, place"), "thread_id", "left")
+end
+
+---@param capture proflua.Capture
+---@param places TracePlaces
+---@param write TraceWrite
+local function write_side_rows(capture, places, write)
+    write(
+        beside_threads(capture.file_io:where("thread_id ~= nil and duration >= 0"), places, "files"),
+        [[name = coalesce(kind, 'io') .. coalesce(' ' .. name, ''), cat = 'proflua.io', ph = 'X', ts = start,
+          dur = duration, place, `args.size` = size, `args.error` = error]]
+    )
+    write(
+        beside_threads(capture.fibers:where("thread_id ~= nil and finish ~= nil"), places, "fibers"),
+        "name, cat = 'proflua.fiber', ph = ifelse(open, 'B', 'X'), ts = start, dur = duration, place"
+    )
 end
 
 ---@param capture proflua.Capture
@@ -152,6 +230,9 @@ local function write_everything(capture, places, write)
     local range = [[name, cat = 'proflua.gpu', ph = 'X', ts = start, dur = duration, place = ?,
         `args.kind` = kind, `args.api` = api, `args.device` = device]]
     write_thread_events(capture, write)
+    write_tasks(capture, write)
+    write_locks(capture, write)
+    write_side_rows(capture, places, write)
     each_frame_set(frames_but_steps(capture), places, function(rows, place) write(rows, frame, place) end)
     local queues = each_queue(
         capture,
