@@ -24,6 +24,11 @@ local function thread_costs(each, event_ns)
         :with("overhead = unit(least(events * ? / greatest(life, 1ms), 1), 'ratio')", event_ns)
 end
 
+---For what most captures lack. Text leaves out a count of none, and data keeps it.
+---@param count integer
+---@return integer?
+local function if_any(count) return (count > 0 or proflua.output_format() ~= "text") and count or nil end
+
 ---@param each proflua.Capture
 local function describe(each)
     local info = each.info
@@ -60,6 +65,13 @@ local function describe(each)
         { "tasks", each.tasks:count() },
         { "flows", each.flows:count() },
         { "samples", each.samples:count() },
+        { "lock acquisitions", if_any(each.locks:value("count(acquired)")) },
+        { "task events", if_any(each.task_events:count()) },
+        { "fiber turns", if_any(each.fibers:count()) },
+        { "file operations", if_any(each.file_io:count()) },
+        { "context switches", if_any(each.switches:count()) },
+        { "heap totals", if_any(each.heaps:count()) },
+        { "images", if_any(each.images:count()) },
         { "threads", each.threads:count() },
         { "processes", each.threads:value("distinct(pid)") },
         { "anomalies", each.anomalies:value("sum(count)") },

@@ -1,12 +1,15 @@
--- One screen on a capture: frames, zones, samples, GPU, tasks, memory and anomalies.
+-- One screen on a capture: frames, zones, samples, GPU, memory, anomalies, and a little of all else.
+local asides = require("lib.asides")
 local costs = require("lib.costs")
 
 local options = proflua.options({
     top = { default = 6, short = "n", help = "rows in each list of zones or functions" },
     event = { placeholder = "NAME", help = "the event whose samples count; else the one with the most" },
+    full = { type = "boolean", help = "a table for each short section, also when there are many" },
 })
 if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(options.top)) end
 local few = (options.top + 2) // 3
+local MOST_ASIDE_TABLES, LONGEST_LINE = 3, 96
 
 ---A heading for a table of names, which can be thousands of characters long in C++ and CUDA.
 ---@param title string
@@ -106,26 +109,78 @@ local function report_samples(each)
         :print(heading("Threads by name" .. of, "sampled_threads"))
 end
 
+---@param text string
+---@return string
+local function shortened(text)
+    local ending = utf8.len(text) and utf8.offset(text, LONGEST_LINE)
+    return ending and ending < #text and text:sub(1, ending - 1) .. "…" or text
+end
+
+---Many tables would not fit a screen, so then text has a line for each.
 ---@param each proflua.Capture
-local function report_tasks(each)
-    if each.tasks:count() == 0 then return end
-    each.tasks
-        :group(
-            "name",
-            "total = sum(duration), count = count(), mean = mean(duration), max = max(duration), unfinished = sum(open)"
-        )
-        :top(few, "total")
-        :print(heading("Tasks", "tasks"))
+local function report_asides(each)
+    local found = {}
+    for _, aside in ipairs(asides) do
+        local rows = aside.rows(each, few)
+        local first = rows:limit(1):collect()[1]
+        if first then found[#found + 1] = { aside = aside, rows = rows, first = first } end
+    end
+    local is_brief = #found > MOST_ASIDE_TABLES and not options.full and proflua.output_format() == "text"
+    local lines = {}
+    for index, section in ipairs(found) do
+        local aside = section.aside
+        if is_brief then
+            lines[index] = { aside.title, shortened(aside.line(section.first)) }
+        else
+            section.rows:print(heading(aside.title, aside.key))
+        end
+    end
+    if is_brief then proflua.facts("The top of the rest (--full gives tables)", lines) end
+end
+
+---@param each proflua.Capture
+local function report_metadata(each)
+    local facts, words = {}, {}
+    for key, value in pairs(each.info.metadata) do
+        local is_time = key:find("^window_") and math.type(value) == "integer"
+        facts[#facts + 1] = { key, value, is_time and "moment" or nil, key = key }
+    end
+    if #facts == 0 then return end
+    table.sort(facts, function(a, b) return a[1] < b[1] end)
+    if options.full or proflua.output_format() ~= "text" then return proflua.facts("Metadata", facts) end
+    for index, fact in ipairs(facts) do
+        words[index] = ("%s=%s"):format(fact[1], fact[3] and proflua.format(fact[2], fact[3]) or fact[2])
+    end
+    proflua.note(shortened((table.concat(words, "  "):gsub("%c", " "))))
 end
 
 ---For a capture with nothing to rank: where its events are, if it has any.
 ---@param each proflua.Capture
 local function report_remainder(each)
-    for _, name in ipairs({ "zones", "frames", "samples", "gpu", "tasks", "allocs" }) do
+    for _, name in ipairs({
+        "zones",
+        "frames",
+        "samples",
+        "gpu",
+        "tasks",
+        "allocs",
+        "locks",
+        "file_io",
+        "switches",
+    }) do
         if each[name]:limit(1):count() > 0 then return end
     end
     local held = {}
-    for _, name in ipairs({ "counters", "messages", "bookmarks", "flows", "anomalies" }) do
+    for _, name in ipairs({
+        "counters",
+        "messages",
+        "bookmarks",
+        "flows",
+        "fibers",
+        "heaps",
+        "images",
+        "anomalies",
+    }) do
         local count = each[name]:count()
         if count > 0 then held[#held + 1] = ("%s (%d)"):format(name, count) end
     end
@@ -187,13 +242,14 @@ local function report(each)
             note = on_threads,
         },
     })
+    report_metadata(each)
     report_remainder(each)
     report_frames(each)
     report_zones(each)
     report_samples(each)
     report_gpu(each)
-    report_tasks(each)
     report_memory(each)
+    report_asides(each)
     local crashes = each.messages:where({ severity = "fatal" })
     if crashes:count() > 0 then crashes:select("text, start, thread, zone_path"):limit(few):print("Crash") end
     if each.anomalies:count() > 0 then each.anomalies:print("Anomalies") end

@@ -1,0 +1,72 @@
+-- Which locks cost the most, who waited for whom, in which zones and at which lines.
+--
+-- A wait counts against the one hold that took up most of it.
+local contention = require("lib.contention")
+
+local options = proflua.options({
+    top = { default = 10, short = "n", help = "rows in each list" },
+    lock = { placeholder = "NAME", help = "only locks of this name" },
+    where = { placeholder = "CONDITION", help = "only rows that match, such as 'frame == 12'" },
+})
+if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(options.top)) end
+if #captures > 1 then proflua.fail(("locks reads one capture, and %d are given"):format(#captures)) end
+
+if locks:limit(1):count() == 0 then
+    return proflua.warn(
+        ("%s has no locks: record with `proflua record --locks`, which sees those that a thread waits for, "):format(
+            capture
+        )
+            .. "or mark them with proflua/locks.h or PROF_LOCK_WAIT, on the channel 'locks'"
+    )
+end
+local rows = locks
+if options.lock then
+    rows = rows:where({ name = options.lock })
+    if rows:limit(1):count() == 0 then
+        proflua.fail(
+            ("%s has no lock named '%s': without --lock, the first list names them"):format(
+                capture,
+                options.lock
+            )
+        )
+    end
+end
+if options.where then rows = rows:where(options.where) end
+rows = rows:with(
+    ("lock = name, at = %s, holder_at = %s"):format(contention.place(""), contention.place("holder_"))
+)
+
+---@param list proflua.Table
+---@param title string
+---@param key string
+local function show(list, title, key) list:print({ title = title, key = key, width = 140 }) end
+
+show(contention.by_lock(rows):top(options.top, "waited, held"), "Locks by time waited", "locks")
+
+local waits = rows:where(contention.IS_HELD_UP)
+if waits:limit(1):count() == 0 then return proflua.note("No thread waited for another.") end
+local COST = "waited = sum(wait), waits = count(), longest = max(wait)"
+show(
+    waits
+        :group("lock, holder_at, holder_zone", COST .. ", waiters = distinct(thread_id)")
+        :top(options.top, "waited"),
+    "Where they were held while others waited",
+    "holders"
+)
+show(waits:group("lock, at, zone", COST):top(options.top, "waited"), "Where threads waited", "waiters")
+show(waits:group("lock, thread, holder", COST):top(options.top, "waited"), "Who waited for whom", "threads")
+show(
+    waits
+        :top(options.top, "wait")
+        :select("lock, wait, start, frame, thread, zone, at, holder, holder_zone, holder_at"),
+    "Longest waits",
+    "longest"
+)
+
+local stuck = waits:where("open and acquired == nil")
+if stuck:count() == 0 then return end
+show(
+    stuck:top(options.top, "wait"):select("lock, wait, thread, zone, at, holder, holder_zone, holder_at"),
+    "Still waiting at the end",
+    "still_waiting"
+)
