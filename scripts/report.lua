@@ -121,16 +121,17 @@ end
 local function report_asides(each)
     local found = {}
     for _, aside in ipairs(asides) do
+        -- A glance at its table spares a second run of the query.
         local rows = aside.rows(each, few)
-        local first = rows:limit(1):collect()[1]
-        if first then found[#found + 1] = { aside = aside, rows = rows, first = first } end
+        local probe = aside.table and each[aside.table] or rows
+        if probe:limit(1):count() > 0 then found[#found + 1] = { aside = aside, rows = rows } end
     end
     local is_brief = #found > MOST_ASIDE_TABLES and not options.full and proflua.output_format() == "text"
     local lines = {}
     for index, section in ipairs(found) do
         local aside = section.aside
         if is_brief then
-            lines[index] = { aside.title, shortened(aside.line(section.first)) }
+            lines[index] = { aside.title, shortened(aside.line(section.rows:collect()[1])) }
         else
             section.rows:print(heading(aside.title, aside.key))
         end

@@ -6,6 +6,7 @@ local format = proflua.format
 ---@class Aside
 ---@field title string
 ---@field key string
+---@field table? string the section has rows whenever this table has
 ---@field rows fun(source: proflua.Capture, count: integer): proflua.Table the most telling first
 ---@field line fun(row: table<string, any>): string
 
@@ -20,6 +21,7 @@ local asides = {}
 asides[#asides + 1] = {
     title = "Locks",
     key = "locks",
+    table = "locks",
     rows = function(source, count)
         local holders = source.locks
             :where("holder ~= nil")
@@ -50,6 +52,7 @@ asides[#asides + 1] = {
 asides[#asides + 1] = {
     title = "Tasks",
     key = "tasks",
+    table = "tasks",
     rows = function(source, count)
         -- Nothing suspends an imported task.
         local parts = source.info.source and ""
@@ -72,6 +75,7 @@ asides[#asides + 1] = {
 asides[#asides + 1] = {
     title = "Flows",
     key = "flows",
+    table = "flows",
     rows = function(source, count)
         return source.flows
             :group(
@@ -92,6 +96,7 @@ asides[#asides + 1] = {
 asides[#asides + 1] = {
     title = "Fibers",
     key = "fibers",
+    table = "fibers",
     rows = function(source, count)
         return source.fibers
             :group(
@@ -113,6 +118,7 @@ asides[#asides + 1] = {
 asides[#asides + 1] = {
     title = "File I/O",
     key = "file_io",
+    table = "file_io",
     rows = function(source, count)
         return source.file_io
             :group(
@@ -158,6 +164,7 @@ asides[#asides + 1] = {
 asides[#asides + 1] = {
     title = "Heaps",
     key = "heaps",
+    table = "heaps",
     rows = function(source, count)
         return source.heaps
             :group("name", "peak = max(used), least = min(used), reserved = max(reserved)")
@@ -169,6 +176,7 @@ asides[#asides + 1] = {
 asides[#asides + 1] = {
     title = "Counters",
     key = "counters",
+    table = "counters",
     rows = function(source, count)
         return source.counters
             :group("name, unit", "values = count(), min = min(value), mean = mean(value), max = max(value)")
@@ -210,6 +218,7 @@ asides[#asides + 1] = {
 asides[#asides + 1] = {
     title = "Images",
     key = "images",
+    table = "images",
     rows = function(source, count)
         return source.images
             :group("width, height", "count = count(), first = min(start), last = max(start)")
