@@ -57,6 +57,7 @@ enum record_kind {
     RECORD_STACK, /* Gives its stack's number a meaning. Low bits: how many return addresses follow,
                      the innermost first; for ticks: how many modules the log then had. */
     RECORD_TAG,   /* the tag of later allocations; the site 0 is none */
+    RECORD_ZONE_NAME, /* low bits: the text's length */
 };
 
 /* Each ring numbers the stacks that it has sent, and reuses the numbers. */

@@ -45,6 +45,7 @@
  * INT64_MIN reads back as no value, and the colour 0 as none. */
 #define PROF_TEXT(text) PROF_IF_(prof_text(text))
 #define PROF_TEXTF(...) PROF_IF_(prof_textf(__VA_ARGS__))
+#define PROF_RENAME(text) PROF_IF_(prof_rename(text, SIZE_MAX)) /* "" changes nothing */
 #define PROF_VALUE(integer) PROF_IF_(prof_value((int64_t)(integer)))
 #define PROF_COLOR(rgb) PROF_IF_(prof_color(rgb))
 #define PROF_STACK() PROF_IF_((prof_stack(), prof_stay_()))
@@ -214,6 +215,9 @@ PROF_API_(void, prof_next, (const char *name), return)
 PROF_API_(void, prof_end, (void), return)
 PROF_API_(void, prof_text, (const char *text), return)
 PROF_PRINTF_(1, 2) PROF_API_(void, prof_textf, (const char *format, ...), return)
+/* For these two, a length of SIZE_MAX means up to the NUL. */
+PROF_API_(void, prof_text_sized, (const char *text, size_t length), return)
+PROF_API_(void, prof_rename, (const char *name, size_t length), return)
 PROF_API_(void, prof_value, (int64_t value), return)
 PROF_API_(void, prof_color, (uint32_t rgb), return)
 PROF_API_(void, prof_stack, (void), return)

@@ -270,6 +270,24 @@ struct listed_zone {
     uint64_t ordinal, number;
 };
 
+void track_rename(struct track *track, struct span name) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone || !name.length || !buffer_reserve(&track->open_text, name.length)) return;
+    /* The innermost zone's bytes are the last. */
+    char *bytes = track->open_text.bytes + zone->text_offset;
+    size_t rest = (size_t)zone->args_length + zone->text_length;
+    memmove(bytes + name.length, bytes + zone->name_length, rest);
+    memcpy(bytes, name.bytes, name.length);
+    track->open_text.size = zone->text_offset + name.length + rest;
+    zone->notes |= NOTE_NAME;
+    zone->name_length = (uint32_t)name.length;
+
+    size_t outer_bytes = (depth_of(track) - 1) * sizeof(struct listed_zone);
+    for (size_t i = 0; i < COUNT_OF(track->events); i++)
+        if (track->events[i])
+            track->events[i]->listed.size = min_size(track->events[i]->listed.size, outer_bytes);
+}
+
 /* Puts the open zones that the chunk lacks on its list. Returns the innermost one's place on the
  * list, from 1, or 0 outside any zone. */
 static uint64_t list_open_zones(struct track *track, struct event_rows *events) {

@@ -73,6 +73,8 @@ void track_text(struct track *track, struct span text);
 void track_value(struct track *track, int64_t value);
 void track_stack(struct track *track, uint32_t stack);
 void track_color(struct track *track, uint32_t color);
+/* Gives it a name at any time. Events that were stamped with it before keep the old one. */
+void track_rename(struct track *track, struct span name);
 
 /* Adds an event to a stamped stream. `values` are its columns from EVENT_FIELDS on. */
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,

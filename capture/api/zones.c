@@ -49,6 +49,19 @@ void prof_text(const char *text) {
     CALL(active_client, note(RECORD_ZONE_TEXT, text_of(text), 0));
 }
 
+static struct span sized(const char *text, size_t length) {
+    return length == SIZE_MAX ? text_of(text) : limited(text, length);
+}
+
+void prof_text_sized(const char *text, size_t length) {
+    CALL(active_client, note(RECORD_ZONE_TEXT, sized(text, length), 0));
+}
+
+void prof_rename(const char *name, size_t length) {
+    if (name && length && *name)
+        CALL(active_client, note(RECORD_ZONE_NAME, sized(name, length), 0));
+}
+
 void prof_value(int64_t value) {
     CALL(active_client, note(RECORD_ZONE_VALUE, span_of(""), value));
 }

@@ -20,6 +20,7 @@ static size_t size_of(const struct record *record) {
     case RECORD_ZONE:
     case RECORD_BEGIN_NAMED:
     case RECORD_ZONE_TEXT:
+    case RECORD_ZONE_NAME:
     case RECORD_ZONE_VALUE:
     case RECORD_ZONE_COLOR:
     case RECORD_ZONE_STACK:
@@ -130,6 +131,9 @@ static bool take_record(struct consumer *consumer, struct source *source,
         return true;
     case RECORD_ZONE_TEXT:
         track_text(track, (struct span){text.bytes, min_size(record->low, text.length)});
+        return true;
+    case RECORD_ZONE_NAME:
+        track_rename(track, (struct span){text.bytes, min_size(record->low, text.length)});
         return true;
     case RECORD_ZONE_VALUE: track_value(track, record->ticks); return true;
     case RECORD_ZONE_COLOR: track_color(track, (uint32_t)record->ticks); return true;
