@@ -46,6 +46,7 @@ __attribute__((used)) const struct client own_client = {
     .memory = events_memory,
     .tag = events_tag,
     .event = events_record,
+    .user_event = events_record_user,
     .fiber_enter = fiber_enter,
     .fiber_leave = fiber_leave,
     .fiber_end = fiber_end,

@@ -57,6 +57,9 @@ struct client {
     /* The client fills in a field that is a stack, and makes one that is a site from its text. For
      * file_io, the duration is given as the ticks at which it began. */
     void (*event)(const struct origin *origin, unsigned stream, const struct event_value *values);
+    /* `type` is the id of a LOG_EVENT_TYPE. A value with text has no number. */
+    void (*user_event)(struct prof_site_ *site, uint32_t type, const struct event_value *values,
+                       size_t count);
 
     void (*fiber_enter)(uint64_t id, struct span name);
     void (*fiber_leave)(void);

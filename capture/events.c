@@ -106,6 +106,29 @@ void events_record(const struct origin *origin, unsigned stream, const struct ev
     if (thread) put_event(thread, origin, stream, values, &ticks);
 }
 
+void events_record_user(struct prof_site_ *site, uint32_t type, const struct event_value *values,
+                        size_t count) {
+    struct thread *thread = thread_current();
+    if (!thread) return;
+    uint32_t id = site_id(site, STREAM_EVENTS);
+    if (!site_is_on(id)) return;
+    uint64_t words[1 + MOST_EVENT_FIELDS];
+    size_t size = (1 + count) * sizeof *words, text_length = 0;
+    words[0] = type;
+    bool fits = true;
+    for (size_t i = 0; i < count && fits; i++) {
+        words[1 + i] = values[i].text.length ? values[i].text.length : values[i].number;
+        fits = events_put_text(thread, values[i].text, text_length, PRIORITY_EVENT);
+        text_length += values[i].text.length;
+    }
+    if (fits && events_reserve(thread, 1 + slots_for(size), PRIORITY_EVENT))
+        producer_put(&thread->producer,
+                     (uint64_t)count << 40 | record_header(RECORD_USER_EVENT, id),
+                     ordered_ticks(thread), words, size);
+    else
+        events_lose(thread, STREAM_EVENTS);
+}
+
 /* After a late start, a zone may have begun unseen. */
 void events_anomaly(struct thread *thread, enum anomaly_kind kind) {
     int64_t ticks;

@@ -6,6 +6,8 @@
 
 /* events.c */
 void events_record(const struct origin *origin, unsigned stream, const struct event_value *values);
+void events_record_user(struct prof_site_ *site, uint32_t type, const struct event_value *values,
+                        size_t count);
 void events_memory(const struct origin *origin, enum memory_kind kind, uint64_t address,
                    uint64_t size);
 void events_tag(const struct origin *origin);

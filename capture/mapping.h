@@ -57,7 +57,8 @@ enum record_kind {
     RECORD_STACK, /* Gives its stack's number a meaning. Low bits: how many return addresses follow,
                      the innermost first; for ticks: how many modules the log then had. */
     RECORD_TAG,   /* the tag of later allocations; the site 0 is none */
-    RECORD_ZONE_NAME, /* low bits: the text's length */
+    RECORD_ZONE_NAME,  /* low bits: the text's length */
+    RECORD_USER_EVENT, /* detail: how many fields; then its type's id, and a word a field */
 };
 
 /* Each ring numbers the stacks that it has sent, and reuses the numbers. */
@@ -108,11 +109,11 @@ struct ring {
     struct loss losses[STREAM_COUNT];
 };
 
-enum log_kind { LOG_SITE, LOG_QUEUE, LOG_MODULE, LOG_METADATA, LOG_KINDS };
+enum log_kind { LOG_SITE, LOG_QUEUE, LOG_MODULE, LOG_METADATA, LOG_EVENT_TYPE, LOG_KINDS };
 
 /* Each kind is numbered from 1 in the order of the log. NUL-terminated strings follow: a site's
  * name, file, function and channel; a queue's API, device and name; a module's path and build id;
- * or a key and its text. */
+ * a key and its text; or an event type's name and fields. */
 struct log_entry {
     uint32_t size; /* with the strings, a multiple of 8 */
     uint16_t kind, stream;

@@ -1,6 +1,8 @@
 /* Loads chunks and hands out their columns. */
 #include "format/chunk.h"
 
+#include "format/event_type.h"
+
 static bool find_columns(struct chunk *chunk, const struct binding *binding) {
     bool counted[MAX_LISTS] = {[LIST_ROWS] = true};
     for (struct span rest = chunk->body; rest.length;) {
@@ -59,7 +61,7 @@ bool chunk_load(struct chunk *chunk, const struct reader *reader, const struct c
     struct binding binding = reader_binding(reader, entry);
     if (!binding.stream || schemas[binding.stream].chunk_kind != header.kind) return true;
     if (header.rows > MAX_CHUNK_VALUES) return chunk_reject(chunk, "it claims too many rows");
-    chunk->schema = &schemas[binding.stream];
+    chunk->schema = binding.type ? &binding.type->schema : &schemas[binding.stream];
     chunk->counts[LIST_ROWS] = header.rows;
     return find_columns(chunk, &binding);
 }

@@ -274,7 +274,7 @@ bool reader_open(struct reader *reader, int file, const char *name, struct error
 void reader_close(struct reader *reader) {
     if (reader->file >= 0) close(reader->file);
     buffer_free(&reader->chunks);
-    buffer_free(&reader->bindings);
+    schema_free_bindings(&reader->bindings);
     buffer_free(&reader->damage);
     *reader = (struct reader){.file = -1};
 }

@@ -2,6 +2,8 @@
 #include "format/schema.h"
 
 #include "format/container.h"
+#include "format/event_type.h"
+#include "format/memory.h"
 
 // clang-format off
 #define INTEGER(name, unit) {name, FIELD_INTEGER, LIST_ROWS, 0, unit}
@@ -102,6 +104,7 @@ const struct schema schemas[STREAM_COUNT] = {
         INTEGER("duration", "ns"), INTEGER("error", ""), INTEGER("stack", "stack"), TEXT("name")),
     [STREAM_SWITCHES] = EVENTS("switches",
         INTEGER("duration", "ns"), INTEGER("preempted", ""), INTEGER("cpu", "")),
+    [STREAM_EVENTS] = EVENTS("events", ),
 };
 // clang-format on
 
@@ -114,20 +117,28 @@ static void put_name(struct buffer *out, const char *name) {
     buffer_append(out, name, strlen(name));
 }
 
-void schema_encode(struct buffer *out) {
-    for (unsigned id = 1; id < STREAM_COUNT; id++) {
-        const struct schema *schema = &schemas[id];
-        put_byte(out, id);
-        put_byte(out, id >> 8);
-        put_name(out, schema->name);
-        put_byte(out, schema->field_count);
-        for (size_t i = 0; i < schema->field_count; i++) {
-            put_name(out, schema->fields[i].name);
-            put_byte(out, schema->fields[i].type);
-            put_byte(out, schema->fields[i].list);
-            put_name(out, schema->fields[i].unit);
-        }
+static void put_stream(struct buffer *out, unsigned id, const char *prefix,
+                       const struct schema *schema) {
+    put_byte(out, id);
+    put_byte(out, id >> 8);
+    put_byte(out, strlen(prefix) + strlen(schema->name));
+    buffer_append(out, prefix, strlen(prefix));
+    buffer_append(out, schema->name, strlen(schema->name));
+    put_byte(out, schema->field_count);
+    for (size_t i = 0; i < schema->field_count; i++) {
+        put_name(out, schema->fields[i].name);
+        put_byte(out, schema->fields[i].type);
+        put_byte(out, schema->fields[i].list);
+        put_name(out, schema->fields[i].unit);
     }
+}
+
+void schema_encode(struct buffer *out) {
+    for (unsigned id = 1; id < STREAM_COUNT; id++) put_stream(out, id, "", &schemas[id]);
+}
+
+void schema_encode_type(struct buffer *out, const struct event_type *type) {
+    put_stream(out, type->stream, EVENT_TYPE_PREFIX, &type->schema);
 }
 
 struct parser {
@@ -161,22 +172,32 @@ struct binding schema_default_binding(unsigned file_stream) {
     return binding;
 }
 
-static struct binding take_stream(struct parser *parser) {
+/* For a user's type, it fills `type` and points to it. */
+static struct binding take_stream(struct parser *parser, struct event_type *type) {
     struct binding binding = schema_default_binding(0);
     binding.described = true;
     struct span name = take_name(parser);
     for (unsigned id = 1; id < STREAM_COUNT; id++)
         if (span_is(name, schemas[id].name)) binding.stream = (uint8_t)id;
+    size_t prefix = strlen(EVENT_TYPE_PREFIX);
+    if (name.length > prefix && !memcmp(name.bytes, EVENT_TYPE_PREFIX, prefix)) {
+        binding.stream = STREAM_EVENTS;
+        event_type_open(binding.type = type,
+                        (struct span){name.bytes + prefix, name.length - prefix});
+    }
     const struct schema *ours = &schemas[binding.stream];
     unsigned count = take_byte(parser);
     for (unsigned column = 0; column < count; column++) {
         name = take_name(parser);
-        unsigned type = take_byte(parser), list = take_byte(parser);
-        take_name(parser); /* the unit */
+        unsigned kind = take_byte(parser), list = take_byte(parser);
+        struct span unit = take_name(parser);
         for (size_t i = 0; i < ours->field_count; i++)
-            if (span_is(name, ours->fields[i].name) && type == ours->fields[i].type &&
+            if (span_is(name, ours->fields[i].name) && kind == ours->fields[i].type &&
                 list == ours->fields[i].list)
                 binding.fields[column] = (int8_t)i;
+        if (binding.type && binding.fields[column] < 0 && list == LIST_ROWS &&
+            kind >= FIELD_INTEGER && kind <= FIELD_TEXT && event_type_add(type, name, kind, unit))
+            binding.fields[column] = (int8_t)(type->schema.field_count - 1);
     }
     return binding;
 }
@@ -184,13 +205,22 @@ static struct binding take_stream(struct parser *parser) {
 const char *schema_decode(struct span body, struct buffer *bindings) {
     struct parser parser = {body, false};
     while (parser.rest.length) {
+        struct event_type type;
         unsigned id = take_byte(&parser);
         id |= take_byte(&parser) << 8;
-        struct binding binding = take_stream(&parser);
+        struct binding binding = take_stream(&parser, &type);
         if (parser.overrun) return "a stream's description is cut short";
+        type.stream = id;
         struct binding *all = buffer_cover(bindings, (id + 1) * sizeof binding, 0);
-        if (!all) return "out of memory";
+        if (!all || (binding.type && !(binding.type = event_type_copy(&type))))
+            return "out of memory";
+        memory_free(all[id].type);
         all[id] = binding;
     }
     return NULL;
+}
+
+void schema_free_bindings(struct buffer *bindings) {
+    BUFFER_EACH(bindings, struct binding, binding) memory_free(binding->type);
+    buffer_free(bindings);
 }

@@ -38,6 +38,9 @@ enum stream_id {
     STREAM_IMAGES,
     STREAM_FILE_IO,
     STREAM_SWITCHES,
+    /* Stands for all of users' own types, each of which has a schema and an id of its own in a
+     * file: see event_type.h. */
+    STREAM_EVENTS,
     STREAM_COUNT
 };
 
@@ -141,11 +144,16 @@ enum anomaly_kind { ANOMALY_STRAY_END, ANOMALY_STRAY_NOTE };
 /* Appends the body of a schema chunk for every stream above. */
 void schema_encode(struct buffer *out);
 
+/* The same for one type of a user's. */
+struct event_type;
+void schema_encode_type(struct buffer *out, const struct event_type *type);
+
 /* How one stream of a file maps to one of ours, by names. */
 struct binding {
     bool described;           /* a schema chunk named it */
     uint8_t stream;           /* our stream_id, or 0 for one that we don't know */
     int8_t fields[UINT8_MAX]; /* our position for each of the file's columns, or -1 */
+    struct event_type *type;  /* if the stream is a user's, what takes the place of our schema */
 };
 
 /* The binding to assume for a stream that no schema chunk describes. */
@@ -154,5 +162,6 @@ struct binding schema_default_binding(unsigned file_stream);
 /* Reads a schema chunk's body into `bindings`, an array of struct binding by the file's stream id.
  * Returns NULL, or what is wrong. */
 const char *schema_decode(struct span body, struct buffer *bindings);
+void schema_free_bindings(struct buffer *bindings);
 
 #endif

@@ -283,9 +283,9 @@ void track_rename(struct track *track, struct span name) {
     zone->name_length = (uint32_t)name.length;
 
     size_t outer_bytes = (depth_of(track) - 1) * sizeof(struct listed_zone);
-    for (size_t i = 0; i < COUNT_OF(track->events); i++)
-        if (track->events[i])
-            track->events[i]->listed.size = min_size(track->events[i]->listed.size, outer_bytes);
+    BUFFER_EACH(&track->events, struct event_rows *, events) {
+        if (*events) (*events)->listed.size = min_size((*events)->listed.size, outer_bytes);
+    }
 }
 
 /* Puts the open zones that the chunk lacks on its list. Returns the innermost one's place on the
@@ -311,9 +311,18 @@ static uint64_t list_open_zones(struct track *track, struct event_rows *events) 
     return depth ? listed[depth - 1].number : 0;
 }
 
-static void end_event_chunk(struct track *track, unsigned stream) {
-    struct event_rows *events = track->events[stream];
-    put_chunk(track, stream, &events->rows, clock_ns(track->clock, events->first_ticks),
+static struct event_rows *rows_of(struct track *track, unsigned stream) {
+    enum { PLACE_BYTES = sizeof(struct event_rows *) };
+    if (UNLIKELY(stream >= track->events.size / PLACE_BYTES) &&
+        !buffer_cover(&track->events, ((size_t)stream + 1) * PLACE_BYTES, 0))
+        return NULL;
+    struct event_rows **place = BUFFER_ITEMS(&track->events, struct event_rows *) + stream;
+    if (!*place && (*place = memory_zeroed(1, sizeof **place))) (*place)->stream = stream;
+    return *place;
+}
+
+static void end_event_chunk(struct track *track, struct event_rows *events) {
+    put_chunk(track, events->stream, &events->rows, clock_ns(track->clock, events->first_ticks),
               events->last_ticks);
     events->count = 0;
     events->listed.size = 0;
@@ -321,9 +330,8 @@ static void end_event_chunk(struct track *track, unsigned stream) {
 
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
                  const struct event_value *values) {
-    const struct schema *schema = &schemas[stream];
-    if (!track->events[stream]) track->events[stream] = memory_zeroed(1, sizeof(struct event_rows));
-    struct event_rows *events = track->events[stream];
+    const struct schema *schema = writer_schema(track->writer, stream);
+    struct event_rows *events = rows_of(track, stream);
     if (!events) writer_no_memory(track->writer);
     if (!events || track->writer->failure) return;
 
@@ -346,25 +354,24 @@ void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ti
 
     if (events->count == CHUNK_ROWS || rows->text.size >= CHUNK_TEXT_BYTES ||
         rows->lists[LIST_ZONES].size >= 2 * CHUNK_ROWS * EVENT_TIME * sizeof *cells)
-        end_event_chunk(track, stream);
+        end_event_chunk(track, events);
 }
 
-static void free_events(struct track *track, unsigned stream) {
-    if (!track->events[stream]) return;
-    rows_free(&track->events[stream]->rows);
-    buffer_free(&track->events[stream]->listed);
-    memory_free(track->events[stream]);
-    track->events[stream] = NULL;
+static void free_events(struct event_rows **events) {
+    if (!*events) return;
+    rows_free(&(*events)->rows);
+    buffer_free(&(*events)->listed);
+    memory_free(*events);
+    *events = NULL;
 }
 
 void track_flush(struct track *track, size_t keep_bytes) {
     if (has_zone_chunk(track)) end_zone_chunk(track);
     if (track->zones.lists[LIST_ROWS].capacity > keep_bytes) rows_free(&track->zones);
-    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) {
-        struct event_rows *events = track->events[stream];
-        if (!events) continue;
-        if (events->count) end_event_chunk(track, stream);
-        if (events->rows.lists[LIST_ROWS].capacity > keep_bytes) free_events(track, stream);
+    BUFFER_EACH(&track->events, struct event_rows *, events) {
+        if (!*events) continue;
+        if ((*events)->count) end_event_chunk(track, *events);
+        if ((*events)->rows.lists[LIST_ROWS].capacity > keep_bytes) free_events(events);
     }
 }
 
@@ -372,5 +379,6 @@ void track_free(struct track *track) {
     buffer_free(&track->stack);
     buffer_free(&track->open_text);
     rows_free(&track->zones);
-    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) free_events(track, stream);
+    BUFFER_EACH(&track->events, struct event_rows *, events) free_events(events);
+    buffer_free(&track->events);
 }

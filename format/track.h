@@ -19,6 +19,7 @@ struct open_zone {
 };
 
 struct event_rows {
+    unsigned stream;
     struct rows rows;
     size_t count;
     int64_t first_ticks, last_ticks;
@@ -35,7 +36,7 @@ struct track {
     struct buffer open_text;
     uint64_t next_ordinal;
     struct rows zones;
-    struct event_rows *events[STREAM_COUNT];
+    struct buffer events; /* struct event_rows *, by stream; NULL for one that has none */
 };
 
 /* A begin, or with site 0 an end. */
@@ -76,7 +77,8 @@ void track_color(struct track *track, uint32_t color);
 /* Gives it a name at any time. Events that were stamped with it before keep the old one. */
 void track_rename(struct track *track, struct span name);
 
-/* Adds an event to a stamped stream. `values` are its columns from EVENT_FIELDS on. */
+/* Adds an event to a stamped stream, or to a user's type by its id. `values` are its columns from
+ * EVENT_FIELDS on. */
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
                  const struct event_value *values);
 

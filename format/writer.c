@@ -1,7 +1,10 @@
 /* Frames chunks and keeps what the close must repeat. */
 #include "format/writer.h"
 
+#include "format/memory.h"
+
 #include <errno.h>
+#include <stdio.h>
 
 static void emit(struct writer *writer, const void *bytes, size_t size) {
     if (!writer->failure) writer->failure = writer->sink.write(writer->sink.context, bytes, size);
@@ -36,7 +39,7 @@ static void end_chunk(struct writer *writer, struct chunk_header header) {
 /* Writes the rows from `first` on, in as many chunks as they need. Returns how many rows exist. */
 static size_t put_rows(struct writer *writer, struct chunk_header header, const struct rows *rows,
                        size_t first, size_t rows_a_chunk) {
-    const struct schema *schema = &schemas[header.stream];
+    const struct schema *schema = writer_schema(writer, header.stream);
     size_t total = rows_count(rows, schema, LIST_ROWS);
     header.kind = schema->chunk_kind;
     do {
@@ -53,6 +56,9 @@ static size_t put_rows(struct writer *writer, struct chunk_header header, const 
 static void put_schemas(struct writer *writer) {
     begin_chunk(writer);
     schema_encode(&writer->chunk);
+    BUFFER_EACH(&writer->event_types, struct event_type *, type) {
+        schema_encode_type(&writer->chunk, *type);
+    }
     end_chunk(writer, (struct chunk_header){.kind = CHUNK_SCHEMA});
 }
 
@@ -151,6 +157,41 @@ void writer_define_loss(struct writer *writer, const struct loss_definition *los
              loss->stream, loss->count, (uint64_t)loss->start_ns, (uint64_t)loss->finish_ns);
 }
 
+static const struct event_type *type_named(const struct writer *writer, const char *name) {
+    BUFFER_EACH(&writer->event_types, struct event_type *, type) {
+        if (!strcmp((*type)->name, name)) return *type;
+    }
+    return NULL;
+}
+
+const struct event_type *writer_define_event_type(struct writer *writer,
+                                                  const struct event_type *wanted, bool *is_new) {
+    char name[EVENT_NAME_ROOM];
+    memcpy(name, wanted->name, sizeof name);
+    *is_new = false;
+    const struct event_type *known;
+    for (unsigned number = 2; (known = type_named(writer, name)); number++) {
+        if (event_type_has_same_fields(known, wanted)) return known;
+        /* The number must fit within what a reader keeps of a name. */
+        snprintf(name, sizeof name, "%.*s_%u", LONGEST_EVENT_NAME - 5, wanted->name, number);
+    }
+    size_t count = BUFFER_COUNT(&writer->event_types, struct event_type *);
+    if (count == MOST_EVENT_TYPES) return NULL;
+    struct event_type *type = event_type_copy(wanted);
+    if (!type || !buffer_append(&writer->event_types, &type, sizeof(struct event_type *))) {
+        memory_free(type);
+        writer_no_memory(writer);
+        return NULL;
+    }
+    memcpy(type->name, name, sizeof name);
+    type->stream = (unsigned)(FIRST_EVENT_TYPE + count);
+    begin_chunk(writer);
+    schema_encode_type(&writer->chunk, type);
+    end_chunk(writer, (struct chunk_header){.kind = CHUNK_SCHEMA});
+    *is_new = true;
+    return type;
+}
+
 void writer_flush(struct writer *writer) {
     for (unsigned stream = 1; stream < STREAM_COUNT; stream++) {
         struct definitions *waiting = &writer->definitions[stream];
@@ -185,6 +226,8 @@ void writer_free(struct writer *writer) {
     column_encoder_free(&writer->encoder);
     buffer_free(&writer->chunk);
     rows_free(&writer->index);
+    BUFFER_EACH(&writer->event_types, struct event_type *, type) memory_free(*type);
+    buffer_free(&writer->event_types);
     for (size_t stream = 0; stream < STREAM_COUNT; stream++)
         rows_free(&writer->definitions[stream].rows);
 }

@@ -6,6 +6,7 @@
 #define FORMAT_WRITER_H
 
 #include "format/clock.h"
+#include "format/event_type.h"
 #include "format/rows.h"
 
 /* Where the bytes go. Each call is the file's header or one whole chunk. Returns 0 or an errno. */
@@ -26,6 +27,7 @@ struct writer {
         size_t written;
     } definitions[STREAM_COUNT];
     uint32_t last_id[STREAM_COUNT];
+    struct buffer event_types; /* struct event_type *, in the order of their ids */
 };
 
 /* Writes the header and the schemas. Of `header`, only the ids and origins need be set. */
@@ -83,6 +85,18 @@ struct loss_definition {
     int64_t start_ns, finish_ns;
 };
 void writer_define_loss(struct writer *writer, const struct loss_definition *loss);
+
+/* The file's type with that name and those fields. If there is none it is described at once, as
+ * NAME_2 and so on if the name is taken, and `is_new` is set. NULL if there is no room for it. */
+const struct event_type *writer_define_event_type(struct writer *writer,
+                                                  const struct event_type *wanted, bool *is_new);
+
+/* For one of our streams, or a type that was defined. */
+static inline const struct schema *writer_schema(const struct writer *writer, unsigned stream) {
+    if (stream < STREAM_COUNT) return &schemas[stream];
+    return &BUFFER_ITEMS(&writer->event_types, struct event_type *)[stream - FIRST_EVENT_TYPE]
+                ->schema;
+}
 
 /* Writes the waiting definitions. */
 void writer_flush(struct writer *writer);

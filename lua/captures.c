@@ -2,6 +2,7 @@
 #include "lua/binding.h"
 
 #include "analysis/sources/catalog.h"
+#include "analysis/sources/user_events.h"
 #include "analysis/suggest.h"
 #include "capture/platform/process.h"
 
@@ -143,6 +144,38 @@ static int push_info(lua_State *lua, const struct capture *capture) {
     return 1;
 }
 
+/* Where the registry has the function that makes `capture.events`. */
+#define EVENTS_MAKER "proflua.events"
+
+static int set_events_maker(lua_State *lua) {
+    lua_settop(lua, 1);
+    lua_setfield(lua, LUA_REGISTRYINDEX, EVENTS_MAKER);
+    return 0;
+}
+
+/* The names of a capture's event types, each with a list of its fields' names. */
+static int event_types(lua_State *lua) {
+    const struct capture *capture = check_capture(lua, 1);
+    lua_newtable(lua);
+    BUFFER_EACH(&capture->reader.bindings, const struct binding, binding) {
+        if (!binding->type) continue;
+        lua_newtable(lua);
+        for (size_t i = 0; i < event_type_field_count(binding->type); i++) {
+            lua_pushstring(lua, binding->type->fields[EVENT_FIELDS + i].name);
+            lua_rawseti(lua, -2, (lua_Integer)i + 1);
+        }
+        lua_setfield(lua, -2, binding->type->name);
+    }
+    return 1;
+}
+
+static int push_event_table(lua_State *lua, struct capture *capture, const char *name) {
+    struct error error;
+    struct table **handle = push_table_handle(lua);
+    check(lua, (*handle = user_events_table(capture, name, &error)), NULL, &error);
+    return 1;
+}
+
 static int index_capture(lua_State *lua) {
     struct capture *capture = check_capture(lua, 1);
     const char *key = luaL_checkstring(lua, 2);
@@ -151,7 +184,17 @@ static int index_capture(lua_State *lua) {
         lua_pushcfunction(lua, close_capture);
         return 1;
     }
+    if (!strcmp(key, "events")) {
+        lua_getfield(lua, LUA_REGISTRYINDEX, EVENTS_MAKER);
+        lua_pushvalue(lua, 1);
+        lua_call(lua, 1, 1);
+        return 1;
+    }
+    /* So that a type's table has one name as the others do, for options that take a table. */
+    if (!strncmp(key, EVENT_TYPE_PREFIX, strlen(EVENT_TYPE_PREFIX)))
+        return push_event_table(lua, capture, key + strlen(EVENT_TYPE_PREFIX));
     struct suggestion suggestion = {.typed = span_of(key)};
+    suggest_consider(&suggestion, span_of("events"));
     suggest_consider(&suggestion, span_of("info"));
     for (size_t i = 0; catalog_name(i); i++) {
         suggest_consider(&suggestion, span_of(catalog_name(i)));
@@ -200,6 +243,8 @@ void bind_captures(lua_State *lua) {
                                      {"verify", verify},
                                      {"is_capture", is_capture},
                                      {"run_id", run_id},
+                                     {"event_types", event_types},
+                                     {"set_events_maker", set_events_maker},
                                      {NULL, NULL}},
                   0);
     lua_newtable(lua);

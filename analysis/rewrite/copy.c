@@ -1,10 +1,10 @@
 /* What a column holds follows from its schema:
  *
  *   the type ticks, or `start` or `finish` in ns    a moment
- *   the unit site, stack or module                           an id of that kind
+ *   the unit site, stack or module                  an id of that kind
  *   `process`; `track`, `owner` or `queue`          the id of a process; of a track
- *   `id` or `parent`                                an id of the definition's own kind, or an
- * event's `stream`                                        a stream, by the file's number for it */
+ *   `id` or `parent`                                an id of its own kind, or an event's
+ *   `stream`                                        a stream, by the file's number for it */
 #include "analysis/rewrite/copy.h"
 
 #include "analysis/dictionary.h"
@@ -49,6 +49,8 @@ static int64_t our_stream(const struct copier *copier, int64_t stream) {
 }
 
 static bool translate(struct copier *copier, const struct chunk_entry *entry, unsigned column) {
+    /* A user's fields mean nothing to us, whatever their names and units. */
+    if (copier->stream == STREAM_EVENTS && column >= EVENT_FIELDS) return true;
     const struct field *field = &schemas[copier->stream].fields[column];
     int64_t *values = copier->numbers[column];
     size_t count = copier->chunk.counts[field->list];
@@ -79,7 +81,8 @@ static bool decode(struct copier *copier, const struct chunk_entry *entry) {
     int64_t track = entry->track;
     renumber(copier, STREAM_THREADS, false, &track, 1);
     copier->track = (uint32_t)track;
-    const struct schema *schema = &schemas[copier->stream];
+    copier->event_stream = (unsigned)map_get(&copier->event_streams, entry->file_stream);
+    const struct schema *schema = chunk->schema;
     for (unsigned column = 0; column < schema->field_count; column++) {
         bool is_text = schema->fields[column].type == FIELD_TEXT;
         copier->texts[column] = is_text ? chunk_text(chunk, column) : NULL;
@@ -104,10 +107,15 @@ bool copier_load(struct copier *copier, const struct chunk_entry *entry, bool *i
             capture_skip_chunk(copier->capture, entry, &copier->chunk, copier->error));
 }
 
+static unsigned new_stream(const struct copier *copier) {
+    return copier->stream == STREAM_EVENTS && copier->event_stream ? copier->event_stream
+                                                                   : copier->stream;
+}
+
 /* Fills in one row's cells, whose text goes to `rows`. Returns their size in bytes. */
 static size_t make_cells(const struct copier *copier, unsigned list, size_t row, struct rows *rows,
                          uint64_t cells[MAX_FIELDS]) {
-    const struct schema *schema = &schemas[copier->stream];
+    const struct schema *schema = writer_schema(&copier->writer, new_stream(copier));
     size_t count = 0;
     for (size_t column = 0; column < schema->field_count; column++)
         if (schema->fields[column].list == list)
@@ -130,7 +138,7 @@ void copier_take_side_lists(struct copier *copier) {
 
 void copier_put(struct copier *copier, int64_t first_ns, int64_t last_ns) {
     writer_put_data(&copier->writer,
-                    (struct chunk_header){.stream = (uint16_t)copier->stream,
+                    (struct chunk_header){.stream = (uint16_t)new_stream(copier),
                                           .track = copier->track,
                                           .clock = copier->clock_id,
                                           .first_ns = first_ns,
@@ -181,6 +189,30 @@ void copier_open(struct copier *copier, struct sink sink, struct file_header hea
                           (struct segment){0, 0, CLOCK_RATE_ONE});
 }
 
+static bool copy_event_types(struct copier *copier) {
+    const struct capture *capture = copier->capture;
+    map_free(&copier->event_streams);
+    copier->event_streams = (struct map){0};
+    BUFFER_EACH(&capture->reader.bindings, const struct binding, binding) {
+        const struct event_type *old = binding->type;
+        if (!old) continue;
+        bool is_new;
+        const struct event_type *type = writer_define_event_type(&copier->writer, old, &is_new);
+        if (!type)
+            return is_writing(copier) &&
+                   FAIL(copier->error, "%s: a capture has room for %d event types, and no more",
+                        capture->name, MOST_EVENT_TYPES);
+        if (is_new && strcmp(type->name, old->name) != 0)
+            warn(WARNING_OTHER, NIL,
+                 "%s: its event type '%s' has other fields than an earlier one of that name, so it "
+                 "is '%s'",
+                 capture->name, old->name, type->name);
+        if (!map_put(&copier->event_streams, old->stream, type->stream))
+            return FAIL_MEMORY(copier->error);
+    }
+    return true;
+}
+
 bool copier_begin(struct copier *copier, struct capture *capture, int64_t shift_ns) {
     if (capture->is_closed) return FAIL(copier->error, "%s: the capture is closed", capture->name);
     memcpy(copier->id_bases, copier->highest_ids, sizeof copier->id_bases);
@@ -201,7 +233,7 @@ bool copier_begin(struct copier *copier, struct capture *capture, int64_t shift_
         warn(WARNING_OTHER, NIL,
              "%s: left out %zu chunk(s) of streams that this version does not know", capture->name,
              unknown);
-    return true;
+    return copy_event_types(copier);
 }
 
 static void add_note(struct buffer *notes, struct span first, const char *rest) {
@@ -263,6 +295,7 @@ bool copier_close(struct copier *copier, bool is_done, struct capture *const *so
         is_done = is_writing(copier);
     }
     writer_free(&copier->writer);
+    map_free(&copier->event_streams);
     chunk_free(&copier->chunk);
     rows_free(&copier->rows);
     return is_done;

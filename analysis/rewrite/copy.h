@@ -4,6 +4,7 @@
 #define ANALYSIS_REWRITE_COPY_H
 
 #include "analysis/rewrite/rewrite.h"
+#include "format/map.h"
 
 /* Each kind of definition has a series of ids, which has its stream's number. Events share one. */
 enum { NO_SERIES = 0, EVENT_SERIES = STREAM_COUNT, SERIES_COUNT };
@@ -19,10 +20,11 @@ struct copier {
 
     struct capture *capture; /* the one being copied */
     int64_t shift_ns;
+    struct map event_streams; /* from the ids of its event types to the new ones */
 
     /* The chunk that was loaded last, as it is to be written. */
     struct chunk chunk;
-    unsigned stream;
+    unsigned stream, event_stream; /* the second for a user's type, and else 0 */
     uint32_t track;
     int64_t *numbers[MAX_FIELDS];
     const struct span *texts[MAX_FIELDS];

@@ -1,4 +1,5 @@
 /* Reads a process's definition log, and defines each site in the capture when it is first used. */
+#include "capture/writer/event_types.h"
 #include "capture/writer/source.h"
 
 #include <stdio.h>
@@ -51,6 +52,7 @@ void source_read_log(struct source *source) {
         case LOG_SITE: buffer_append(&source->site_entries, &offset, sizeof offset); break;
         case LOG_QUEUE: take_queue(source, &entry, strings); break;
         case LOG_METADATA: take_metadatum(source, strings[0], strings[1]); break;
+        case LOG_EVENT_TYPE: source_add_event_type(source, strings[0], strings[1]); break;
         case LOG_MODULE:
             buffer_append(&source->modules,
                           &(struct loaded){entry.start, entry.end, entry.bias, offset, 0},

@@ -1,4 +1,5 @@
 /* Follows a ring from block to block, and hands each record to its track. */
+#include "capture/writer/event_types.h"
 #include "capture/writer/source.h"
 
 _Static_assert(sizeof(struct prof_slot_) == sizeof(struct zone_event) &&
@@ -34,6 +35,7 @@ static size_t size_of(const struct record *record) {
     case RECORD_EVENT:
         if (record->detail >= STREAM_COUNT || !schemas[record->detail].stamped) return SIZE_MAX;
         return (schemas[record->detail].field_count - EVENT_FIELDS) * sizeof(uint64_t);
+    case RECORD_USER_EVENT: return (1 + record->detail) * sizeof(uint64_t);
     default: return SIZE_MAX;
     }
 }
@@ -68,6 +70,31 @@ static uint32_t site_or_none(struct source *source, uint64_t id) {
     return id ? source_site(source, (uint32_t)id) : 0;
 }
 
+/* Moves the start of `text` to a value whose number is its length. */
+static bool take_text(struct event_value *value, struct span *text) {
+    if (value->number > text->length) return false;
+    value->text = (struct span){text->bytes, value->number};
+    *text = (struct span){text->bytes + value->number, text->length - value->number};
+    return true;
+}
+
+static bool take_user_event(struct consumer *consumer, struct source *source,
+                            const struct record *record) {
+    const struct event_type *type = source_event_type(source, record->words[0]);
+    if (!type) return true;
+    if (record->detail != event_type_field_count(type)) return false;
+    struct event_value values[MOST_EVENT_FIELDS];
+    struct span text = buffer_span(&consumer->text);
+    for (size_t i = 0; i < record->detail; i++) {
+        values[i].number = record->words[1 + i];
+        if (type->fields[EVENT_FIELDS + i].type == FIELD_TEXT && !take_text(&values[i], &text))
+            return false;
+    }
+    track_event(&consumer->track, type->stream, source_site(source, record->low), record->ticks,
+                values);
+    return true;
+}
+
 static bool take_event(struct consumer *consumer, struct source *source,
                        const struct record *record) {
     const struct schema *schema = &schemas[record->detail];
@@ -83,10 +110,7 @@ static bool take_event(struct consumer *consumer, struct source *source,
             value->number = stack_of(consumer, record->stack);
         if (*field->unit == 's' && !strcmp(field->unit, "site"))
             value->number = site_or_none(source, value->number);
-        if (field->type != FIELD_TEXT) continue;
-        if (value->number > text.length) return false;
-        value->text = (struct span){text.bytes, value->number};
-        text = (struct span){text.bytes + value->number, text.length - value->number};
+        if (field->type == FIELD_TEXT && !take_text(value, &text)) return false;
     }
     if (record->detail == STREAM_GPU_RANGES) {
         const struct queue *queue = source_queue(source, (uint32_t)values[GPU_RANGE_QUEUE].number);
@@ -150,6 +174,7 @@ static bool take_record(struct consumer *consumer, struct source *source,
         return true;
     case RECORD_TEXT_PIECE: return take_piece(consumer, source, record);
     case RECORD_EVENT: return take_event(consumer, source, record);
+    case RECORD_USER_EVENT: return take_user_event(consumer, source, record);
     default: take_gpu_record(source, record); return true;
     }
 }
@@ -157,8 +182,9 @@ static bool take_record(struct consumer *consumer, struct source *source,
 /* Whether the slot starts an event whose time is past `ticks`. */
 static bool is_later(struct prof_slot_ slot, int64_t ticks) {
     enum record_kind kind = (uint8_t)(slot.header >> 32);
-    return slot.ticks > ticks && (kind == RECORD_ZONE || kind == RECORD_BEGIN_NAMED ||
-                                  kind == RECORD_MEMORY || kind == RECORD_EVENT);
+    return slot.ticks > ticks &&
+           (kind == RECORD_ZONE || kind == RECORD_BEGIN_NAMED || kind == RECORD_MEMORY ||
+            kind == RECORD_EVENT || kind == RECORD_USER_EVENT);
 }
 
 /* Where the begins and ends from `at` on stop being due. */

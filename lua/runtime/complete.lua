@@ -2,6 +2,7 @@
 local checks = require("runtime.checks")
 local closures = require("runtime.closures")
 local core = require("runtime.core")
+local event_types = require("runtime.event_types")
 local util = require("runtime.util")
 
 -- The other verbs only build a query, and so are safe to call while the user types.
@@ -69,7 +70,8 @@ end
 ---@param value any
 ---@return string[]
 local function fields_of(value)
-    if core.is_capture(value) then return { "info", table.unpack(core.table_names) } end
+    if core.is_capture(value) then return { "info", "events", table.unpack(core.table_names) } end
+    if event_types.is_set(value) then return value end
     return type(value) == "table" and util.names(value) or {}
 end
 
@@ -94,13 +96,8 @@ local function candidates(line)
         return fields_of(value_before(line, masked, #line - 1))
     end
     local names = util.names(_G)
-    return table.move(
-        { "capture", "captures", table.unpack(core.table_names) },
-        1,
-        #core.table_names + 2,
-        #names + 1,
-        names
-    )
+    local implied = { "capture", "captures", "events", table.unpack(core.table_names) }
+    return table.move(implied, 1, #implied, #names + 1, names)
 end
 
 ---@param names string[]

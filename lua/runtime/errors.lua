@@ -13,7 +13,7 @@ local function suggestion(message)
     local kind, name = message:match("a nil value %((%a+) '([%w_]+)'%)$")
     if kind == "field" then return core.suggest(name, util.names(proflua)) end
     if kind ~= "global" then return "" end
-    local names = { "capture", "captures", table.unpack(core.table_names) }
+    local names = { "capture", "captures", "events", table.unpack(core.table_names) }
     for _, global in ipairs(util.names(_G)) do
         if global ~= name then names[#names + 1] = global end
     end

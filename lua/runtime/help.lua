@@ -1,5 +1,6 @@
 -- help(): an overview, a table's columns, or what scripts/types/ says of a name.
 local core = require("runtime.core")
+local event_types = require("runtime.event_types")
 local output = require("runtime.output")
 local util = require("runtime.util")
 
@@ -12,12 +13,19 @@ A table is a query. Chain verbs onto one, and the result is printed:
   zones:during(frames:top(5, "duration")):flame("slow.svg")
 
 tables     %s
+           events.NAME, for each event type that the program declares
 verbs      %s
 functions  %s
 proflua.   %s
 
 help(zones) lists a table's columns, and help("group") explains a verb or a function.
 In the REPL, _ is the last result, and a line that starts with ":verb" goes on from it.]]
+
+local EVENTS = [[
+events.NAME is the table of an event type that the program declares with PROF_EVENT_TYPE,
+and help(events.NAME) lists its columns.
+
+%s]]
 
 -- What may be called inside an expression's string.
 local FUNCTIONS = [[
@@ -118,7 +126,9 @@ return function(topic)
             if value == topic and type(value) == "function" then topic = name end
         end
     end
-    if util.contains(core.table_names, topic) then topic = capture[topic] end
+    local is_events = type(topic) == "string" and (topic .. "."):find("^events%.")
+    if is_events or util.contains(core.table_names, topic) then topic = capture[topic] end
+    if event_types.is_set(topic) then return output.note(EVENTS:format(topic)) end
     if core.is_table(topic) then return list_columns(topic) end
     if type(topic) ~= "string" then
         return output.note(

@@ -1,12 +1,18 @@
 -- The captures of the command line, and the globals that stand for them.
 local checks = require("runtime.checks")
 local core = require("runtime.core")
+local event_types = require("runtime.event_types")
 local scripts = require("runtime.scripts")
 local util = require("runtime.util")
 
 local inputs = {}
 
 local CAPTURE_EXTENSIONS = { pcap = true, json = true, folded = true, collapsed = true, perf = true }
+
+---What a capture has that is also a global.
+inputs.SHORT_NAMES = { "events", table.unpack(core.table_names) }
+
+core.set_events_maker(event_types.of)
 
 ---What --frames chose.
 inputs.frames = nil ---@type string?
@@ -83,18 +89,28 @@ end
 
 ---One table over all the captures, with a column that says which each row is from.
 ---@param list proflua.Capture[]
----@param name string
+---@param table_of fun(capture: proflua.Capture): proflua.Table? it must give at least one
 ---@return proflua.Table
-local function across(list, name)
-    if not util.contains(core.table_names, name) then
-        util.fail("captures have no table '%s'%s", name, core.suggest(name, core.table_names))
-    end
-    if #list == 0 then util.refuse("no capture is given: name one on the command line") end
+local function joined(list, table_of)
     local parts = {}
     for index, each in ipairs(list) do
-        parts[index] = each[name]:with("capture = ?, capture_number = unit(?, 'id')", tostring(each), index)
+        local rows = table_of(each)
+        parts[#parts + 1] = rows
+            and rows:with("capture = ?, capture_number = unit(?, 'id')", tostring(each), index)
     end
     return parts[1]:concat(table.unpack(parts, 2))
+end
+
+---@param list proflua.Capture[]
+---@param name string
+---@return proflua.Table|proflua.Events
+local function across(list, name)
+    if not util.contains(inputs.SHORT_NAMES, name) then
+        util.fail("captures have no table '%s'%s", name, core.suggest(name, inputs.SHORT_NAMES))
+    end
+    if #list == 0 then util.refuse("no capture is given: name one on the command line") end
+    if name == "events" then return event_types.across(list, joined) end
+    return joined(list, function(each) return each[name] end)
 end
 
 ---Makes `capture`, `captures` and the tables' short names work. Nothing opens until it is used.
@@ -121,7 +137,7 @@ function inputs.install(get_words)
     setmetatable(_G, {
         __index = function(_, name)
             if name == "captures" then return captures end
-            if name ~= "capture" and not util.contains(core.table_names, name) then return nil end
+            if name ~= "capture" and not util.contains(inputs.SHORT_NAMES, name) then return nil end
             local given = name ~= "capture" and capture_parameter(2)
             if given then
                 util.fail("this function is given a capture, so write %s.%s, not `%s`", given, name, name)

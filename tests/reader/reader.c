@@ -1,5 +1,5 @@
 /* A reader written from docs/format.md alone, to show that the document is enough. It shares no
- * code with proflua. Each line that it prints is a Lua call: stream{column = value, ...}.
+ * code with proflua. Each line that it prints is a Lua call, named for its stream, with a row.
  * It reads complete and cut files, and gives up on damaged ones. */
 #include <inttypes.h>
 #include <lz4.h>
@@ -12,7 +12,7 @@ enum { SCHEMA = 1, DEFINITIONS, DATA, INDEX, END };
 enum { INTEGER = 1, FLOAT, TEXT, TICKS };
 enum { PLANES = 1, CODES, TEXTS };
 enum { LZ4 = 1, DELTA = 2, ZIGZAG = 4 };
-enum { MAX_STREAMS = 64, MAX_COLUMNS = 32, MAX_IDS = 4096, MAX_DEPTH = 4096 };
+enum { MAX_STREAMS = 512, MAX_COLUMNS = 32, MAX_IDS = 4096, MAX_DEPTH = 4096 };
 
 struct text {
     const uint8_t *bytes;
@@ -231,7 +231,7 @@ static void print_stamp(const struct stream *stream, const struct chunk *chunk, 
 /* Any stream but `zones`, going by its schema. */
 static void print_rows(const struct stream *stream, const struct chunk *chunk) {
     for (size_t row = 0; row < chunk->rows; row++) {
-        printf("%.*s{", (int)stream->name.length, stream->name.bytes);
+        printf("_ENV[\"%.*s\"]{", (int)stream->name.length, stream->name.bytes);
         for (int i = 0; i < stream->column_count; i++) {
             const struct column *column = &stream->columns[i];
             if (column->list != 0) continue;
