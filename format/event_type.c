@@ -109,8 +109,10 @@ static struct span take_until(struct span *rest, char separator) {
 
 void event_type_parse(struct event_type *type, struct span name, struct span fields) {
     event_type_open(type, name);
+    /* The macros use a form feed, so that a comma in a unit can't put values out of step. */
+    char separator = memchr(fields.bytes, '\f', fields.length) ? '\f' : ',';
     for (fields = trimmed(fields); fields.length;) {
-        struct span rest = take_until(&fields, ',');
+        struct span rest = take_until(&fields, separator);
         struct span field = take_until(&rest, ':'), kind = take_until(&rest, ' ');
         bool is_float = span_is(kind, "float"), is_text = span_is(kind, "string");
         if (span_is(kind, "bool"))

@@ -9,9 +9,8 @@ if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(op
 if #captures > 0 then proflua.fail("events takes one capture, and then at most one type's name") end
 
 ---What `get` gives. Its failure is the command line's fault, so it is told without this file's line.
----@generic T
----@param get fun(): T
----@return T
+---@param get fun(): any
+---@return any
 local function as_asked(get)
     local succeeded, result = pcall(get)
     if not succeeded then proflua.fail((tostring(result):gsub("^.-:%d+: ", ""))) end

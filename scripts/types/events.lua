@@ -9,4 +9,5 @@
 ---@class proflua.Tables
 ---@field events proflua.Events
 
+-- luacheck: globals events
 events = {} ---@type proflua.Events

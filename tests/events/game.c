@@ -10,7 +10,7 @@
 
 PROF_EVENT_TYPE(wide, PROF_INT(a), PROF_INT(b), PROF_INT(c), PROF_INT(d), PROF_INT(e), PROF_INT(f),
                 PROF_INT(g), PROF_INT(h), PROF_INT(i), PROF_INT(j), PROF_INT(k), PROF_INT(l),
-                PROF_INT(m), PROF_INT(n), PROF_INT(o), PROF_STRING(p));
+                PROF_INT_UNIT(m, "this, that"), PROF_INT(n), PROF_INT(o), PROF_STRING(p));
 
 enum { THREADS = 3, EVENTS_A_THREAD = 70000 };
 

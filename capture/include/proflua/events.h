@@ -101,9 +101,9 @@ PROF_API_(void, prof_event_abi1, (struct prof_site_ *site, struct prof_event_typ
 // clang-format on
 
 #define PROF_PARAMETER_(type, value, member, declaration) type value,
-#define PROF_MENTION_(type, value, member, declaration) (void)value;
+#define PROF_MENTION_(type, value, member, declaration) (void)(value);
 #define PROF_STORE_(type, value, member, declaration) (prof_next_field_++)->member = value;
-#define PROF_DESCRIBE_(type, value, member, declaration) declaration ", "
+#define PROF_DESCRIBE_(type, value, member, declaration) declaration "\f"
 
 /* The function's parameters are what checks an event's values. */
 #define PROF_EMITTER_(walk, name, ...)                                                             \
