@@ -1,0 +1,18 @@
+# The headers beside proflua.h. They find it by a relative path, so one -I is enough for each.
+
+MORE_HEADERS := $(patsubst capture/%,$(BUILD)/%,$(sort $(shell find capture/include/proflua -type f)))
+
+all: $(MORE_HEADERS)
+
+$(MORE_HEADERS): $(BUILD)/%: capture/% | $(HEADER)
+	$(call step,COPY) cp $< $@
+
+.PHONY: install-headers
+install: install-headers
+install-headers: all
+	@for header in $(MORE_HEADERS:$(BUILD)/%=%); do \
+	    install -D -m 644 $(BUILD)/$$header '$(ROOT)'/$$header || exit 1; done
+	@install -d '$(ROOT)/lib/pkgconfig'
+	@$(call fill_in,.make/proflua-tracy.pc.in,lib/pkgconfig/proflua-tracy.pc)
+
+tidy/tests/%: CHECK_FLAGS += -Icapture/include -Icapture/include/proflua/tracy

@@ -1,0 +1,2 @@
+/* For programs that include it without its folder. */
+#include "tracy/TracyC.h"
