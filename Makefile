@@ -36,15 +36,18 @@ LUA_PACKAGE := $(firstword $(foreach name,lua5.4 lua-5.4 lua54 lua,\
     $(shell $(PKG_CONFIG) --atleast-version=5.4 $(name) 2>/dev/null && echo $(name))) lua5.4)
 # Without libdw, stacks have no names and samples are unwound by frame pointers alone.
 LIBDW := $(shell $(PKG_CONFIG) --exists libdw 2>/dev/null && echo libdw libelf)
+# Without libiberty, C++ and Rust names stay mangled. It has no pkg-config file.
+LIBIBERTY := $(if $(LIBDW),$(shell $(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null >/dev/null 2>&1 && echo -liberty))
 PACKAGES := $(LUA_PACKAGE) liblz4 cairo libedit zlib $(LIBDW)
 system_includes = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(1) 2>/dev/null))
 libraries = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 
-COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE $(if $(LIBDW),-DHAS_LIBDW) -I. -Wall -Wextra $(call system_includes,$(PACKAGES) libxxhash)
+COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE $(if $(LIBDW),-DHAS_LIBDW) $(if $(LIBIBERTY),-DHAS_LIBIBERTY) \
+    -I. -Wall -Wextra $(call system_includes,$(PACKAGES) libxxhash)
 ALL_CFLAGS = $(COMPILE_FLAGS) -pthread $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 ALL_LDFLAGS = -pthread $(SANITIZE) $(LDFLAGS)
 CLIENT_LIBS := $(call libraries,liblz4)
-TOOL_LIBS := $(call libraries,$(PACKAGES)) -lm
+TOOL_LIBS := $(call libraries,$(PACKAGES)) $(LIBIBERTY) -lm
 
 # The writer runs in both the client and the recorder.
 WRITER_SOURCES := $(addprefix format/,buffer.c clock.c column_encode.c hash.c map.c rows.c schema.c track.c writer.c) \
@@ -53,6 +56,9 @@ WRITER_SOURCES := $(addprefix format/,buffer.c clock.c column_encode.c hash.c ma
 CLIENT_SOURCES := $(sort $(WRITER_SOURCES) $(wildcard capture/*.c capture/api/*.c capture/platform/*.c))
 ENGINE_SOURCES := $(sort $(WRITER_SOURCES) $(wildcard format/*.c format/*/*.c capture/recorder/*.c \
     analysis/*.c analysis/*/*.c render/*.c))
+ifeq ($(LIBDW),)
+ENGINE_SOURCES := $(filter-out $(addprefix analysis/symbols/,binary.c debug_info.c demangle.c functions.c),$(ENGINE_SOURCES))
+endif
 TOOL_SOURCES := $(ENGINE_SOURCES) $(wildcard lua/*.c)
 EMBEDDED := $(filter-out lua/runtime/core.lua,$(sort $(wildcard lua/runtime/*.lua lua/runtime/*/*.lua scripts/*.lua scripts/*/*.lua)))
 
@@ -87,6 +93,8 @@ $(BUILD)/tool/embedded.o: .make/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED))) 
 	$(call step,EMBED) sh .make/embed.sh $(EMBEDDED) | $(CC) $(ALL_CFLAGS) -x c -c - -o $@
 
 $(TOOL): $(TOOL_OBJECTS)
+	$(if $(LIBDW),,@echo "Left out, for want of libdw: names and lines for stacks. 'make setup' installs it.")
+	$(if $(LIBDW),$(if $(LIBIBERTY),,@echo "Left out, for want of libiberty: demangling of C++ and Rust. 'make setup' installs it."))
 	$(call step,LINK) $(CC) $(ALL_LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
 # One object with only the prof_ names left global, so that ours can't clash with a program's.

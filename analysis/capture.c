@@ -90,7 +90,8 @@ static void report_state(struct capture *capture) {
              capture->lost_count == 1 ? "event was" : "events were");
 }
 
-struct capture *capture_open(const char *path, const char *main_frames, struct error *error) {
+static struct capture *open_path(const char *path, const char *main_frames, bool is_as_stored,
+                                 struct error *error) {
     const char *name = string_constant(span_of(strcmp(path, "-") != 0 ? path : "standard input"));
     const char *frames = string_constant(span_of(main_frames));
     struct capture *capture = name && frames ? memory_zeroed(1, sizeof *capture) : NULL;
@@ -100,6 +101,7 @@ struct capture *capture_open(const char *path, const char *main_frames, struct e
     }
     capture->references = 1;
     capture->name = name;
+    capture->is_as_stored = is_as_stored;
     capture->main_frames = main_frames ? frames : NULL;
     capture->reader.file = -1;
     pthread_mutex_init(&capture->lock, NULL);
@@ -121,6 +123,14 @@ struct capture *capture_open(const char *path, const char *main_frames, struct e
     }
     report_state(capture);
     return capture;
+}
+
+struct capture *capture_open(const char *path, const char *main_frames, struct error *error) {
+    return open_path(path, main_frames, false, error);
+}
+
+struct capture *capture_open_as_stored(const char *path, struct error *error) {
+    return open_path(path, NULL, true, error);
 }
 
 struct capture *capture_retain(struct capture *capture) {

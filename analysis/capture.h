@@ -12,6 +12,7 @@
 // clang-format off
 enum { SITES_NAME, SITES_FILE, SITES_FUNC, SITES_LINE, SITES_CHANNEL, SITES_STREAM, SITES_COLOR,
        SITES_MODULE, SITES_ADDRESS, /* for a place in machine code */
+       SITES_SYMBOL, /* the row of its outermost one */
        SITES_WIDTH };
 enum { PROCESSES_PID, PROCESSES_NAME, PROCESSES_COMMAND, PROCESSES_LATE, PROCESSES_WIDTH };
 enum { TRACKS_STREAM, /* STREAM_THREADS, STREAM_QUEUES, or nil for an id that isn't used */
@@ -22,9 +23,12 @@ enum { TRACKS_STREAM, /* STREAM_THREADS, STREAM_QUEUES, or nil for an id that is
 enum { STACKS_PARENT, STACKS_SITE, STACKS_PATH,
        STACKS_NAME, STACKS_MODULE, /* of the innermost frame */
        STACKS_FILE, STACKS_LINE, STACKS_FUNC, /* of the innermost that is the program's own */
+       STACKS_LINES, /* the path, with each frame's file and line */
        STACKS_WIDTH };
 enum { MODULES_PATH, MODULES_BUILD_ID, MODULES_WIDTH };
-enum { SYMBOLS_SITE, SYMBOLS_NAME, SYMBOLS_FILE, SYMBOLS_LINE, SYMBOLS_WIDTH };
+enum { SYMBOLS_SITE, SYMBOLS_NAME, SYMBOLS_FILE, SYMBOLS_LINE,
+       SYMBOLS_NEXT, /* the row of the one that was inlined into it */
+       SYMBOLS_WIDTH };
 enum { LOSSES_PROCESS, LOSSES_TRACK, LOSSES_STREAM, LOSSES_COUNT, LOSSES_START, LOSSES_FINISH,
        LOSSES_WIDTH };
 // clang-format on
@@ -38,7 +42,7 @@ struct capture {
     size_t references;
     const char *name;
     struct reader reader;
-    bool is_closed, is_verified;
+    bool is_closed, is_verified, is_as_stored;
     int64_t end_ns, lost_count;
 
     struct store sites, processes, tracks, stacks, modules, symbols, losses;
@@ -58,6 +62,10 @@ struct capture {
 
 /* Returns it with one reference. Whatever is wrong but doesn't stop it opening becomes warnings. */
 struct capture *capture_open(const char *path, const char *main_frames, struct error *error);
+
+/* For rewriting, and not for queries: it looks no names up, and leaves the stacks incomplete. */
+struct capture *capture_open_as_stored(const char *path, struct error *error);
+
 struct capture *capture_retain(struct capture *capture);
 void capture_release(struct capture *capture);
 
@@ -108,6 +116,10 @@ bool capture_read_definitions(struct capture *capture, struct error *error);
 
 /* stacks.c: names the sites that are places in machine code, and completes the stacks. */
 bool capture_name_stacks(struct capture *capture);
+
+/* Gives a site's symbols, outermost first, in room for MOST_INLINED. Returns how many it has. */
+struct symbol;
+size_t capture_symbols(const struct capture *capture, int64_t site, struct symbol *symbols);
 
 /* A value of the metadata; its type is TYPE_NIL if there is none. */
 struct value capture_metadatum(const struct capture *capture, const char *key);

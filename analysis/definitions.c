@@ -63,8 +63,9 @@ static void take_row(struct loader *loader, unsigned stream, const int64_t *cell
     case STREAM_METADATA: take_metadatum(loader, cells); break;
     case STREAM_CLOCKS: take_segment(loader, cells); break;
     case STREAM_STACKS:
-        put_row(loader, &capture->stacks, cells[STACK_ID],
-                (int64_t[]){cells[STACK_PARENT], cells[STACK_SITE], NIL, NIL, NIL, NIL, NIL, NIL});
+        put_row(
+            loader, &capture->stacks, cells[STACK_ID],
+            (int64_t[]){cells[STACK_PARENT], cells[STACK_SITE], NIL, NIL, NIL, NIL, NIL, NIL, NIL});
         break;
     case STREAM_MODULES:
         put_row(loader, &capture->modules, cells[MODULE_ID],
@@ -73,7 +74,7 @@ static void take_row(struct loader *loader, unsigned stream, const int64_t *cell
     case STREAM_SYMBOLS:
         put_row(loader, &capture->symbols, cells[SYMBOL_ID],
                 (int64_t[]){cells[SYMBOL_SITE], cells[SYMBOL_NAME], or_nil(cells[SYMBOL_FILE]),
-                            or_nil(cells[SYMBOL_LINE])});
+                            or_nil(cells[SYMBOL_LINE]), NIL});
         break;
     case STREAM_PROCESSES:
         put_row(loader, &capture->processes, cells[PROCESS_ID],
@@ -99,7 +100,7 @@ static void take_row(struct loader *loader, unsigned stream, const int64_t *cell
                 (int64_t[]){cells[SITE_NAME], or_nil(cells[SITE_FILE]), or_nil(cells[SITE_FUNC]),
                             or_nil(cells[SITE_LINE]), or_nil(cells[SITE_CHANNEL]),
                             cells[SITE_STREAM], or_nil(cells[SITE_COLOR]),
-                            or_nil(cells[SITE_MODULE]), or_nil(cells[SITE_ADDRESS])});
+                            or_nil(cells[SITE_MODULE]), or_nil(cells[SITE_ADDRESS]), NIL});
         break;
     default:
         put_row(loader, &capture->losses, cells[LOSS_ID],

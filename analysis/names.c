@@ -4,6 +4,7 @@
 #include "analysis/sources/catalog.h"
 #include "analysis/stream.h"
 #include "analysis/suggest.h"
+#include "analysis/symbols/plumbing.h"
 #include "analysis/warnings.h"
 
 static bool has_row_named(struct capture *capture, const char *table_name, int64_t name,
@@ -35,6 +36,13 @@ static bool has_name(struct capture *capture, enum naming naming, int64_t name,
         /* Zones with a name of their own have a site with none. */
         must_scan |= is_zone && !known && (stream == STREAM_ZONES || !stream);
         if (stream != wanted) continue;
+        if ((*found = known == name)) return true;
+        suggest_consider(suggestion, string_text(known));
+    }
+    /* A site is named after its outermost function. */
+    for (size_t row = 0; naming == NAMES_FUNCTIONS && row < capture->symbols.rows; row++) {
+        int64_t known = store_column(&capture->symbols, SYMBOLS_NAME)[row];
+        if (known == NIL || is_macro_helper(string_text(known).bytes)) continue;
         if ((*found = known == name)) return true;
         suggest_consider(suggestion, string_text(known));
     }

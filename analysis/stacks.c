@@ -1,8 +1,24 @@
-/* Gives each stack its path of names, and its place in the source. */
+/* Names the sites that are places in machine code, and gives each stack its path of names and its
+ * place in the source. */
 #include "analysis/capture.h"
 #include "analysis/dictionary.h"
+#include "analysis/symbols/plumbing.h"
+#include "analysis/warnings.h"
+#include "format/memory.h"
 
 #include <inttypes.h>
+
+/* What a site adds to every stack that it is in, worked out once. */
+struct frames {
+    size_t first, count; /* in the list of shown frames; none until it is worked out */
+    struct symbol best;
+    enum standing standing;
+};
+
+/* Two strings: the function, and the function with its line. */
+struct shown_frame {
+    int64_t name, with_line;
+};
 
 static int64_t cell_of(const struct store *store, size_t column, int64_t row) {
     return (uint64_t)row < store->rows ? store_column(store, column)[row] : NIL;
@@ -15,35 +31,177 @@ static int64_t module_of(const struct capture *capture, int64_t site) {
                          : cell_of(&capture->modules, MODULES_PATH, module);
 }
 
-static bool name_addresses(struct capture *capture) {
-    for (size_t site = 0; site < capture->sites.rows; site++) {
-        int64_t address = store_column(&capture->sites, SITES_ADDRESS)[site];
-        int64_t *name = &store_column(&capture->sites, SITES_NAME)[site];
-        if (address == NIL || *name) continue;
-        int64_t module = module_of(capture, (int64_t)site);
-        const char *path = module == NIL ? "" : string_text(module).bytes,
-                   *last = strrchr(path, '/');
-        *name = string_format("%s%s0x%" PRIx64, last ? last + 1 : path, *path ? "+" : "",
-                              (uint64_t)address);
-        if (*name == NIL) return false;
+static const char *module_text(const struct capture *capture, int64_t site) {
+    int64_t module = module_of(capture, site);
+    return module == NIL ? "" : string_text(module).bytes;
+}
+
+/* Puts a row ahead of those that its site has. */
+static void link_symbol(struct capture *capture, size_t row) {
+    int64_t site = store_column(&capture->symbols, SYMBOLS_SITE)[row];
+    if ((uint64_t)site >= capture->sites.rows) return;
+    int64_t *first = &store_column(&capture->sites, SITES_SYMBOL)[site];
+    store_column(&capture->symbols, SYMBOLS_NEXT)[row] = *first;
+    *first = (int64_t)row;
+}
+
+size_t capture_symbols(const struct capture *capture, int64_t site, struct symbol *symbols) {
+    const struct store *rows = &capture->symbols;
+    size_t count = 0;
+    for (int64_t row = cell_of(&capture->sites, SITES_SYMBOL, site);
+         row != NIL && count < MOST_INLINED; row = store_column(rows, SYMBOLS_NEXT)[row])
+        symbols[count++] = (struct symbol){store_column(rows, SYMBOLS_NAME)[row],
+                                           store_column(rows, SYMBOLS_FILE)[row],
+                                           store_column(rows, SYMBOLS_LINE)[row]};
+    return count;
+}
+
+static bool take_symbols(struct capture *capture, const struct resolver *resolver) {
+    BUFFER_EACH(&resolver->places, const struct code_place, place) {
+        for (size_t i = place->count; i--;) {
+            struct symbol found = BUFFER_ITEMS(&resolver->symbols, struct symbol)[place->first + i];
+            if (!store_append_row(&capture->symbols, (int64_t[]){place->site, found.name,
+                                                                 found.file, found.line, NIL}))
+                return false;
+            link_symbol(capture, capture->symbols.rows - 1);
+        }
     }
     return true;
 }
 
-/* A parent comes before its children. */
-bool capture_name_stacks(struct capture *capture) {
-    if (!name_addresses(capture)) return false;
-    struct store *stacks = &capture->stacks;
-    for (size_t id = 0; id < stacks->rows; id++) {
-        int64_t parent = store_column(stacks, STACKS_PARENT)[id],
-                site = store_column(stacks, STACKS_SITE)[id];
-        if (site == NIL) continue;
-        int64_t above = parent ? cell_of(stacks, STACKS_PATH, parent) : EMPTY_PATH;
-        if (above == NIL)
-            above = path_intern(EMPTY_PATH, string_format("stack %" PRIu64, (uint64_t)parent));
-        int64_t name = store_column(stacks, STACKS_NAME)[id] = capture_site_name(capture, site);
-        store_column(stacks, STACKS_MODULE)[id] = module_of(capture, site);
-        if ((store_column(stacks, STACKS_PATH)[id] = path_intern(above, name)) == NIL) return false;
+/* For the sites that the capture has no names for. */
+static bool look_up_symbols(struct capture *capture) {
+    const struct store *sites = &capture->sites;
+    struct resolver resolver = {.modules = &capture->modules};
+    for (int64_t site = 0; (size_t)site < sites->rows; site++)
+        if (cell_of(sites, SITES_ADDRESS, site) != NIL && !cell_of(sites, SITES_NAME, site) &&
+            cell_of(sites, SITES_SYMBOL, site) == NIL)
+            resolver_add(&resolver, site, cell_of(sites, SITES_MODULE, site),
+                         (uint64_t)cell_of(sites, SITES_ADDRESS, site));
+    bool done = resolver_run(&resolver) && take_symbols(capture, &resolver);
+    BUFFER_EACH(&resolver.reports, const struct module_report, report) {
+        if (report->state != MODULE_FOUND)
+            warn(WARNING_OTHER, NIL, "%s: functions are shown as addresses, since %.300s %s",
+                 capture->name,
+                 string_text(cell_of(&capture->modules, MODULES_PATH, report->module)).bytes,
+                 module_problem(report->state));
+    }
+    resolver_free(&resolver);
+    return done;
+}
+
+/* A zone's address is the start of its function, whatever was inlined there. */
+static bool name_sites(struct capture *capture) {
+    struct store *sites = &capture->sites;
+    for (int64_t site = 0; (size_t)site < sites->rows; site++) {
+        int64_t address = cell_of(sites, SITES_ADDRESS, site),
+                row = cell_of(sites, SITES_SYMBOL, site);
+        int64_t *name = &store_column(sites, SITES_NAME)[site];
+        if (address == NIL || *name) continue;
+        *name = row == NIL ? name_of_address(module_text(capture, site), (uint64_t)address)
+                           : cell_of(&capture->symbols, SYMBOLS_NAME, row);
+        if (*name == NIL) return false;
+        if (row == NIL || cell_of(sites, SITES_STREAM, site) == STREAM_STACKS) continue;
+        store_column(sites, SITES_FUNC)[site] = *name;
+        store_column(sites, SITES_FILE)[site] = cell_of(&capture->symbols, SYMBOLS_FILE, row);
+        store_column(sites, SITES_LINE)[site] = cell_of(&capture->symbols, SYMBOLS_LINE, row);
     }
     return true;
+}
+
+static int64_t name_with_line(struct symbol symbol) {
+    if (symbol.file == NIL || symbol.line == NIL) return symbol.name;
+    return string_format("%s (%s:%" PRId64 ")", string_text(symbol.name).bytes,
+                         last_part(string_text(symbol.file).bytes), symbol.line);
+}
+
+static bool list_frames(const struct capture *capture, int64_t site, struct buffer *shown,
+                        struct frames *frames) {
+    struct symbol symbols[MOST_INLINED];
+    size_t count = capture_symbols(capture, site, symbols);
+    if (!count) {
+        int64_t line = cell_of(&capture->sites, SITES_LINE, site);
+        symbols[count++] =
+            (struct symbol){capture_site_name(capture, site),
+                            line == NIL ? NIL : cell_of(&capture->sites, SITES_FILE, site), line};
+    }
+    *frames = (struct frames){.first = BUFFER_COUNT(shown, struct shown_frame)};
+    for (size_t i = 0; i < count; i++) {
+        if (i && is_macro_helper(string_text(symbols[i].name).bytes)) break;
+        struct shown_frame frame = {symbols[i].name, name_with_line(symbols[i])};
+        if (frame.with_line == NIL || !buffer_append(shown, &frame, sizeof frame)) return false;
+        frames->count++;
+        enum standing standing = standing_of(module_text(capture, site), symbols[i]);
+        if (standing < frames->standing) continue;
+        frames->standing = standing;
+        frames->best = symbols[i];
+    }
+    return true;
+}
+
+/* `standings` has that of each stack's place in the source. */
+static bool complete_stack(struct capture *capture, size_t id, const struct frames *frames,
+                           const struct buffer *shown, uint8_t *standings) {
+    struct store *stacks = &capture->stacks;
+    int64_t parent = store_column(stacks, STACKS_PARENT)[id];
+    bool has_parent = parent && cell_of(stacks, STACKS_PATH, parent) != NIL;
+    int64_t path = EMPTY_PATH, lines = EMPTY_PATH;
+    if (has_parent) {
+        path = cell_of(stacks, STACKS_PATH, parent);
+        lines = cell_of(stacks, STACKS_LINES, parent);
+    } else if (parent) {
+        int64_t placeholder = string_format("stack %" PRIu64, (uint64_t)parent);
+        path = lines = placeholder == NIL ? NIL : path_intern(EMPTY_PATH, placeholder);
+    }
+    for (size_t i = 0; i < frames->count && path != NIL && lines != NIL; i++) {
+        struct shown_frame frame = BUFFER_ITEMS(shown, struct shown_frame)[frames->first + i];
+        bool is_same = lines == path && frame.name == frame.with_line;
+        path = path_intern(path, frame.name);
+        lines = is_same ? path : path_intern(lines, frame.with_line);
+        store_column(stacks, STACKS_NAME)[id] = frame.name;
+    }
+    store_column(stacks, STACKS_PATH)[id] = path;
+    store_column(stacks, STACKS_LINES)[id] = lines;
+    store_column(stacks, STACKS_MODULE)[id] =
+        module_of(capture, store_column(stacks, STACKS_SITE)[id]);
+
+    struct symbol best = frames->best;
+    standings[id] = (uint8_t)frames->standing;
+    if (has_parent && standings[parent] > standings[id]) {
+        standings[id] = standings[parent];
+        best = (struct symbol){cell_of(stacks, STACKS_FUNC, parent),
+                               cell_of(stacks, STACKS_FILE, parent),
+                               cell_of(stacks, STACKS_LINE, parent)};
+    }
+    store_column(stacks, STACKS_FUNC)[id] = best.name;
+    store_column(stacks, STACKS_FILE)[id] = best.file;
+    store_column(stacks, STACKS_LINE)[id] = best.line;
+    return path != NIL && lines != NIL;
+}
+
+/* A parent comes before its children. */
+static bool complete_stacks(struct capture *capture) {
+    if (!capture->stacks.rows) return true;
+    struct buffer shown = {0};
+    struct frames *by_site = memory_zeroed(capture->sites.rows + 1, sizeof *by_site);
+    uint8_t *standings = memory_zeroed(capture->stacks.rows, 1);
+    bool done = by_site && standings;
+    for (size_t id = 0; done && id < capture->stacks.rows; id++) {
+        int64_t site = store_column(&capture->stacks, STACKS_SITE)[id];
+        if (site == NIL) continue;
+        struct frames undefined = {0};
+        struct frames *frames = (uint64_t)site < capture->sites.rows ? &by_site[site] : &undefined;
+        done = (frames->count || list_frames(capture, site, &shown, frames)) &&
+               complete_stack(capture, id, frames, &shown, standings);
+    }
+    memory_free(by_site);
+    memory_free(standings);
+    buffer_free(&shown);
+    return done;
+}
+
+bool capture_name_stacks(struct capture *capture) {
+    for (size_t row = capture->symbols.rows; row--;) link_symbol(capture, row);
+    return capture->is_as_stored ||
+           (look_up_symbols(capture) && name_sites(capture) && complete_stacks(capture));
 }

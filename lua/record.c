@@ -1,12 +1,20 @@
 /* Binds the recorder. */
 #include "lua/binding.h"
 
+#include "analysis/symbols/recording.h"
 #include "capture/recorder/recorder.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+static struct timespec recording_start;
+
+static void store_names(struct writer *writer) {
+    symbols_define(writer, recording_start.tv_sec * SECOND + recording_start.tv_nsec);
+}
 
 static void set_count(lua_State *lua, const char *key, uint64_t count) {
     lua_pushinteger(lua, (lua_Integer)count);
@@ -32,7 +40,8 @@ static int push_field(lua_State *lua, const char *key) {
 }
 
 /* Takes a RecordRequest, and gives a table of what happened. With a log the caller goes on, so its
- * signals are unblocked again. */
+ * signals are unblocked again; and it reads the capture here and at once, so no names are stored.
+ */
 static int record(lua_State *lua) {
     struct record_request request = {0};
     request.output = luaL_checkstring(lua, push_field(lua, "output"));
@@ -41,6 +50,8 @@ static int record(lua_State *lua) {
     request.sample_hz = (unsigned)luaL_optinteger(lua, push_field(lua, "sample_hz"), 0);
     request.has_switches = lua_toboolean(lua, push_field(lua, "switches"));
     if (!lua_isnil(lua, push_field(lua, "log"))) request.log = fileno(check_file(lua, -1));
+    if (!request.log) request.before_close = store_names;
+    clock_gettime(CLOCK_REALTIME, &recording_start);
     struct recording result;
     struct error error;
     sigset_t blocked;
