@@ -154,6 +154,7 @@ void capture_release(struct capture *capture) {
     BUFFER_EACH(&capture->clocks, struct clock, clock) buffer_free(&clock->segments);
     buffer_free(&capture->clocks);
     buffer_free(&capture->metadata);
+    buffer_free(&capture->frame_names);
     buffer_free(&capture->is_damaged);
     for (size_t stream = 0; stream < STREAM_COUNT; stream++) buffer_free(&capture->chunks[stream]);
     pthread_mutex_destroy(&capture->lock);

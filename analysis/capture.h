@@ -23,7 +23,6 @@ enum { TRACKS_STREAM, /* STREAM_THREADS, STREAM_QUEUES, or nil for an id that is
 enum { STACKS_PARENT, STACKS_SITE, STACKS_PATH,
        STACKS_NAME, STACKS_MODULE, /* of the innermost frame */
        STACKS_FILE, STACKS_LINE, STACKS_FUNC, /* of the innermost that is the program's own */
-       STACKS_LINES, /* the path, with each frame's file and line */
        STACKS_WIDTH };
 enum { MODULES_PATH, MODULES_BUILD_ID, MODULES_WIDTH };
 enum { SYMBOLS_SITE, SYMBOLS_NAME, SYMBOLS_FILE, SYMBOLS_LINE,
@@ -46,8 +45,9 @@ struct capture {
     int64_t end_ns, lost_count;
 
     struct store sites, processes, tracks, stacks, modules, symbols, losses;
-    struct buffer clocks;               /* struct clock, by id */
-    struct buffer metadata;             /* struct metadatum, one for each key */
+    struct buffer frame_names; /* int64_t: the strings that the stacks' paths are made of */
+    struct buffer clocks;      /* struct clock, by id */
+    struct buffer metadata;    /* struct metadatum, one for each key */
     struct buffer chunks[STREAM_COUNT]; /* const struct chunk_entry *, in the file's order */
 
     pthread_mutex_t lock;     /* over these two, which queries add to */
@@ -116,6 +116,9 @@ bool capture_read_definitions(struct capture *capture, struct error *error);
 
 /* stacks.c: names the sites that are places in machine code, and completes the stacks. */
 bool capture_name_stacks(struct capture *capture);
+
+/* In captures opened from then on, a stack's frame reads `function (file:line)`. */
+extern bool stacks_show_lines;
 
 /* Gives a site's symbols, outermost first, in room for MOST_INLINED. Returns how many it has. */
 struct symbol;

@@ -63,9 +63,8 @@ static void take_row(struct loader *loader, unsigned stream, const int64_t *cell
     case STREAM_METADATA: take_metadatum(loader, cells); break;
     case STREAM_CLOCKS: take_segment(loader, cells); break;
     case STREAM_STACKS:
-        put_row(
-            loader, &capture->stacks, cells[STACK_ID],
-            (int64_t[]){cells[STACK_PARENT], cells[STACK_SITE], NIL, NIL, NIL, NIL, NIL, NIL, NIL});
+        put_row(loader, &capture->stacks, cells[STACK_ID],
+                (int64_t[]){cells[STACK_PARENT], cells[STACK_SITE], NIL, NIL, NIL, NIL, NIL, NIL});
         break;
     case STREAM_MODULES:
         put_row(loader, &capture->modules, cells[MODULE_ID],

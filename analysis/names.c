@@ -4,7 +4,6 @@
 #include "analysis/sources/catalog.h"
 #include "analysis/stream.h"
 #include "analysis/suggest.h"
-#include "analysis/symbols/plumbing.h"
 #include "analysis/warnings.h"
 
 static bool has_row_named(struct capture *capture, const char *table_name, int64_t name,
@@ -24,11 +23,24 @@ static bool has_row_named(struct capture *capture, const char *table_name, int64
     return done;
 }
 
+static bool has_function(const struct capture *capture, int64_t name,
+                         struct suggestion *suggestion) {
+    BUFFER_EACH(&capture->frame_names, const int64_t, known) {
+        if (*known == name) return true;
+        suggest_consider(suggestion, string_text(*known));
+    }
+    return false;
+}
+
 static bool has_name(struct capture *capture, enum naming naming, int64_t name,
                      struct suggestion *suggestion, bool *found, struct error *error) {
+    if (naming == NAMES_FUNCTIONS) {
+        *found = has_function(capture, name, suggestion);
+        return true;
+    }
     bool is_zone = naming == NAMES_ZONES, is_thread = naming == NAMES_THREADS;
     bool must_scan = naming == NAMES_GPU_RANGES;
-    int64_t wanted = is_zone ? STREAM_ZONES : is_thread ? STREAM_THREADS : STREAM_STACKS;
+    int64_t wanted = is_thread ? STREAM_THREADS : STREAM_ZONES;
     const struct store *defined = is_thread ? &capture->tracks : &capture->sites;
     for (size_t row = 0; naming != NAMES_GPU_RANGES && row < defined->rows; row++) {
         int64_t known = store_column(defined, is_thread ? TRACKS_NAME : SITES_NAME)[row];
@@ -36,13 +48,6 @@ static bool has_name(struct capture *capture, enum naming naming, int64_t name,
         /* Zones with a name of their own have a site with none. */
         must_scan |= is_zone && !known && (stream == STREAM_ZONES || !stream);
         if (stream != wanted) continue;
-        if ((*found = known == name)) return true;
-        suggest_consider(suggestion, string_text(known));
-    }
-    /* A site is named after its outermost function. */
-    for (size_t row = 0; naming == NAMES_FUNCTIONS && row < capture->symbols.rows; row++) {
-        int64_t known = store_column(&capture->symbols, SYMBOLS_NAME)[row];
-        if (known == NIL || is_macro_helper(string_text(known).bytes)) continue;
         if ((*found = known == name)) return true;
         suggest_consider(suggestion, string_text(known));
     }

@@ -8,16 +8,14 @@
 
 #include <inttypes.h>
 
+bool stacks_show_lines;
+
 /* What a site adds to every stack that it is in, worked out once. */
 struct frames {
-    size_t first, count; /* in the list of shown frames; none until it is worked out */
+    size_t first, count; /* in the capture's frame_names; none until it is worked out */
+    int64_t innermost;
     struct symbol best;
     enum standing standing;
-};
-
-/* Two strings: the function, and the function with its line. */
-struct shown_frame {
-    int64_t name, with_line;
 };
 
 static int64_t cell_of(const struct store *store, size_t column, int64_t row) {
@@ -109,14 +107,13 @@ static bool name_sites(struct capture *capture) {
     return true;
 }
 
-static int64_t name_with_line(struct symbol symbol) {
-    if (symbol.file == NIL || symbol.line == NIL) return symbol.name;
-    return string_format("%s (%s:%" PRId64 ")", string_text(symbol.name).bytes,
+static int64_t frame_name(struct symbol symbol) {
+    if (!stacks_show_lines || symbol.file == NIL || symbol.line == NIL) return symbol.name;
+    return string_format("%.700s (%s:%" PRId64 ")", string_text(symbol.name).bytes,
                          last_part(string_text(symbol.file).bytes), symbol.line);
 }
 
-static bool list_frames(const struct capture *capture, int64_t site, struct buffer *shown,
-                        struct frames *frames) {
+static bool list_frames(struct capture *capture, int64_t site, struct frames *frames) {
     struct symbol symbols[MOST_INLINED];
     size_t count = capture_symbols(capture, site, symbols);
     if (!count) {
@@ -125,11 +122,12 @@ static bool list_frames(const struct capture *capture, int64_t site, struct buff
             (struct symbol){capture_site_name(capture, site),
                             line == NIL ? NIL : cell_of(&capture->sites, SITES_FILE, site), line};
     }
-    *frames = (struct frames){.first = BUFFER_COUNT(shown, struct shown_frame)};
+    *frames = (struct frames){.first = BUFFER_COUNT(&capture->frame_names, int64_t)};
     for (size_t i = 0; i < count; i++) {
         if (i && is_macro_helper(string_text(symbols[i].name).bytes)) break;
-        struct shown_frame frame = {symbols[i].name, name_with_line(symbols[i])};
-        if (frame.with_line == NIL || !buffer_append(shown, &frame, sizeof frame)) return false;
+        int64_t name = frame_name(symbols[i]);
+        if (name == NIL || !buffer_append(&capture->frame_names, &name, sizeof name)) return false;
+        frames->innermost = symbols[i].name;
         frames->count++;
         enum standing standing = standing_of(module_text(capture, site), symbols[i]);
         if (standing < frames->standing) continue;
@@ -141,27 +139,19 @@ static bool list_frames(const struct capture *capture, int64_t site, struct buff
 
 /* `standings` has that of each stack's place in the source. */
 static bool complete_stack(struct capture *capture, size_t id, const struct frames *frames,
-                           const struct buffer *shown, uint8_t *standings) {
+                           uint8_t *standings) {
     struct store *stacks = &capture->stacks;
     int64_t parent = store_column(stacks, STACKS_PARENT)[id];
     bool has_parent = parent && cell_of(stacks, STACKS_PATH, parent) != NIL;
-    int64_t path = EMPTY_PATH, lines = EMPTY_PATH;
-    if (has_parent) {
-        path = cell_of(stacks, STACKS_PATH, parent);
-        lines = cell_of(stacks, STACKS_LINES, parent);
-    } else if (parent) {
+    int64_t path = has_parent ? cell_of(stacks, STACKS_PATH, parent) : EMPTY_PATH;
+    if (parent && !has_parent) {
         int64_t placeholder = string_format("stack %" PRIu64, (uint64_t)parent);
-        path = lines = placeholder == NIL ? NIL : path_intern(EMPTY_PATH, placeholder);
+        path = placeholder == NIL ? NIL : path_intern(EMPTY_PATH, placeholder);
     }
-    for (size_t i = 0; i < frames->count && path != NIL && lines != NIL; i++) {
-        struct shown_frame frame = BUFFER_ITEMS(shown, struct shown_frame)[frames->first + i];
-        bool is_same = lines == path && frame.name == frame.with_line;
-        path = path_intern(path, frame.name);
-        lines = is_same ? path : path_intern(lines, frame.with_line);
-        store_column(stacks, STACKS_NAME)[id] = frame.name;
-    }
+    for (size_t i = 0; i < frames->count && path != NIL; i++)
+        path = path_intern(path, BUFFER_ITEMS(&capture->frame_names, int64_t)[frames->first + i]);
     store_column(stacks, STACKS_PATH)[id] = path;
-    store_column(stacks, STACKS_LINES)[id] = lines;
+    store_column(stacks, STACKS_NAME)[id] = frames->innermost;
     store_column(stacks, STACKS_MODULE)[id] =
         module_of(capture, store_column(stacks, STACKS_SITE)[id]);
 
@@ -176,13 +166,12 @@ static bool complete_stack(struct capture *capture, size_t id, const struct fram
     store_column(stacks, STACKS_FUNC)[id] = best.name;
     store_column(stacks, STACKS_FILE)[id] = best.file;
     store_column(stacks, STACKS_LINE)[id] = best.line;
-    return path != NIL && lines != NIL;
+    return path != NIL;
 }
 
 /* A parent comes before its children. */
 static bool complete_stacks(struct capture *capture) {
     if (!capture->stacks.rows) return true;
-    struct buffer shown = {0};
     struct frames *by_site = memory_zeroed(capture->sites.rows + 1, sizeof *by_site);
     uint8_t *standings = memory_zeroed(capture->stacks.rows, 1);
     bool done = by_site && standings;
@@ -191,12 +180,11 @@ static bool complete_stacks(struct capture *capture) {
         if (site == NIL) continue;
         struct frames undefined = {0};
         struct frames *frames = (uint64_t)site < capture->sites.rows ? &by_site[site] : &undefined;
-        done = (frames->count || list_frames(capture, site, &shown, frames)) &&
-               complete_stack(capture, id, frames, &shown, standings);
+        done = (frames->count || list_frames(capture, site, frames)) &&
+               complete_stack(capture, id, frames, standings);
     }
     memory_free(by_site);
     memory_free(standings);
-    buffer_free(&shown);
     return done;
 }
 

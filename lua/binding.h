@@ -60,6 +60,11 @@ struct capture *check_capture(lua_State *lua, int index);
 /* rewriting.c: one that writes to an open file. */
 struct sink stdio_sink(FILE *file);
 
+/* record.c: sets a field of the table on top of the stack. */
+void set_count(lua_State *lua, const char *key, uint64_t count);
+/* A list of strings as C has them, in room that is left on the stack. Nil is an empty one. */
+char **check_words(lua_State *lua, int index);
+
 /* sheets.c: an open Lua file. */
 FILE *check_file(lua_State *lua, int index);
 
@@ -78,6 +83,7 @@ void bind_pictures(lua_State *lua);
 void bind_trace_events(lua_State *lua);
 void bind_stacks(lua_State *lua);
 void bind_rewriting(lua_State *lua);
+void bind_symbols(lua_State *lua);
 void bind_system(lua_State *lua);
 void bind_record(lua_State *lua);
 void bind_line_editor(lua_State *lua);

@@ -16,13 +16,12 @@ static void store_names(struct writer *writer) {
     symbols_define(writer, recording_start.tv_sec * SECOND + recording_start.tv_nsec);
 }
 
-static void set_count(lua_State *lua, const char *key, uint64_t count) {
+void set_count(lua_State *lua, const char *key, uint64_t count) {
     lua_pushinteger(lua, (lua_Integer)count);
     lua_setfield(lua, -2, key);
 }
 
-/* A list of strings as C has them, in room that is left on the stack. Nil is an empty one. */
-static char **check_words(lua_State *lua, int index) {
+char **check_words(lua_State *lua, int index) {
     size_t count = lua_rawlen(lua, index);
     char **words = push_scratch(lua, count + 1, sizeof(char *));
     for (size_t i = 0; i < count; i++) {

@@ -20,11 +20,17 @@ struct call {
     int64_t file, line; /* where in the caller */
 };
 
+struct claim {
+    size_t call;          /* the innermost, or 0 */
+    bool is_calling_rest; /* the place is where that call goes on into the rest of its function */
+};
+
 struct walk {
+    const struct functions *functions;
     struct code_place *places;
     size_t count;
-    size_t *innermost;   /* a call for each place, or 0 */
-    struct buffer calls; /* struct call */
+    struct claim *claims; /* for each place */
+    struct buffer calls;  /* struct call */
     struct buffer text;
     struct map names, paths; /* strings, by the address of what libdw has for them */
     Dwarf_Die unit;
@@ -184,10 +190,50 @@ static struct call *call_numbered(const struct walk *walk, size_t number) {
     return BUFFER_ITEMS(&walk->calls, struct call) + number - 1;
 }
 
+static bool is_same_number(Dwarf_Die *entry, unsigned own, unsigned declared) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number, other;
+    return number_of(entry, own, &number) &&
+           !dwarf_formudata(dwarf_attr_integrate(entry, declared, &attribute), &other) &&
+           number == other;
+}
+
+/* gcc splits a function that may return early into its start and the rest, and each is a frame of
+ * that name. If it joins them again, the rest seems to be called from the declaration. */
+static bool is_rejoined(Dwarf_Die *entry) {
+    return is_same_number(entry, DW_AT_call_line, DW_AT_decl_line) &&
+           is_same_number(entry, DW_AT_call_column, DW_AT_decl_column);
+}
+
+/* Or it inlines the start, which calls the rest under the symbol NAME.part.N. */
+static void note_call_of_rest(struct walk *walk, Dwarf_Die *site, size_t caller) {
+    Dwarf_Attribute attribute;
+    Dwarf_Addr after, base, start, end;
+    Dwarf_Die callee;
+    bool is_standard = dwarf_tag(site) == DW_TAG_call_site;
+    if (dwarf_formaddr(
+            dwarf_attr(site, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
+            &after) ||
+        !dwarf_formref_die(
+            dwarf_attr(site, is_standard ? DW_AT_call_origin : DW_AT_abstract_origin, &attribute),
+            &callee) ||
+        dwarf_ranges(&callee, 0, &base, &start, &end) <= 0)
+        return;
+    const struct function *function = functions_find(walk->functions, start);
+    if (!function || !function->symbol || !strstr(function->symbol, ".part.") ||
+        name_of(walk, &callee, 0) != call_numbered(walk, caller)->name)
+        return;
+    for (size_t place = first_place_from(walk, after - 1);
+         place < walk->count && walk->places[place].address == after - 1; place++)
+        walk->claims[place].is_calling_rest = true;
+}
+
 static size_t add_call(struct walk *walk, Dwarf_Die *entry, size_t caller) {
     struct call call = {caller, caller ? call_numbered(walk, caller)->depth + 1 : 1,
                         name_of(walk, entry, 0), NIL, NIL};
     if (caller && (call.name == NIL || call.depth > MOST_INLINED)) return caller;
+    if (caller && call.name == call_numbered(walk, caller)->name && is_rejoined(entry))
+        return caller;
     Dwarf_Word number;
     Dwarf_Files *files;
     if (number_of(entry, DW_AT_call_file, &number) && !dwarf_getsrcfiles(&walk->unit, &files, NULL))
@@ -203,7 +249,7 @@ static size_t claim_places(struct walk *walk, Dwarf_Die *entry, size_t caller) {
     size_t call = 0, place;
     for (struct cursor at = {0}; next_place(walk, entry, &at, &place);) {
         if (!call) call = add_call(walk, entry, caller);
-        walk->innermost[place] = call;
+        walk->claims[place].call = call;
     }
     return call;
 }
@@ -222,6 +268,10 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, size_t caller, i
         case DW_TAG_subprogram:
             walk_children(walk, &entry, claim_places(walk, &entry, 0), nesting + 1);
             break;
+        case DW_TAG_call_site:
+        case DW_TAG_GNU_call_site:
+            if (caller) note_call_of_rest(walk, &entry, caller);
+            break;
         case DW_TAG_lexical_block:
         case DW_TAG_try_block:
         case DW_TAG_catch_block:
@@ -239,12 +289,17 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, size_t caller, i
 static void give_symbols(struct walk *walk, size_t index, struct buffer *symbols) {
     struct code_place *place = &walk->places[index];
     Dwarf_Line *row = dwarf_getsrc_die(&walk->unit, place->address);
-    size_t number = walk->innermost[index];
+    size_t number = walk->claims[index].call;
     if (!row && !number) return;
     int line = 0;
     if (row) dwarf_lineno(row, &line);
     struct symbol symbol = {NIL, row ? whole_path(walk, dwarf_linesrc(row, NULL, NULL)) : NIL,
                             line > 0 ? line : NIL};
+    if (number && walk->claims[index].is_calling_rest && call_numbered(walk, number)->caller) {
+        const struct call *start = call_numbered(walk, number);
+        symbol = (struct symbol){NIL, start->file, start->line};
+        number = start->caller;
+    }
     size_t depth = number ? call_numbered(walk, number)->depth : 1;
     place->first = BUFFER_COUNT(symbols, struct symbol);
     struct symbol *added = buffer_extend(symbols, depth * sizeof *added);
@@ -260,10 +315,11 @@ static void give_symbols(struct walk *walk, size_t index, struct buffer *symbols
     }
 }
 
-bool debug_info_resolve(Dwarf *dwarf, struct code_place *places, size_t count,
-                        struct buffer *symbols) {
-    struct walk walk = {places, count, .innermost = memory_zeroed(count, sizeof(size_t))};
-    walk.failed = !walk.innermost;
+bool debug_info_resolve(Dwarf *dwarf, const struct functions *functions, struct code_place *places,
+                        size_t count, struct buffer *symbols) {
+    struct walk walk = {functions, places, count,
+                        .claims = memory_zeroed(count, sizeof(struct claim))};
+    walk.failed = !walk.claims;
     uint8_t type;
     for (Dwarf_CU *unit = NULL;
          !walk.failed && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &walk.unit, NULL);) {
@@ -277,7 +333,7 @@ bool debug_info_resolve(Dwarf *dwarf, struct code_place *places, size_t count,
         for (struct cursor at = {0}; !walk.failed && next_place(&walk, &walk.unit, &at, &place);)
             give_symbols(&walk, place, symbols);
     }
-    memory_free(walk.innermost);
+    memory_free(walk.claims);
     buffer_free(&walk.calls);
     buffer_free(&walk.text);
     map_free(&walk.names);

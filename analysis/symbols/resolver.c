@@ -46,8 +46,8 @@ static bool resolve_module(struct resolver *resolver, struct module_report *repo
     struct code_place *places = BUFFER_ITEMS(&resolver->places, struct code_place) + report->first;
     struct functions functions = {0};
     bool done = functions_read(&functions, &binary) &&
-                (!binary.dwarf ||
-                 debug_info_resolve(binary.dwarf, places, report->count, &resolver->symbols));
+                (!binary.dwarf || debug_info_resolve(binary.dwarf, &functions, places,
+                                                     report->count, &resolver->symbols));
     for (size_t i = 0; done && i < report->count; i++)
         done = name_outermost(resolver, &functions, binary.path, &places[i]);
     functions_free(&functions);
@@ -62,11 +62,12 @@ static bool resolve_module(struct resolver *resolver, struct module_report *repo
 }
 #endif
 
-void resolver_add(struct resolver *resolver, int64_t site, int64_t module, uint64_t address) {
+bool resolver_add(struct resolver *resolver, int64_t site, int64_t module, uint64_t address) {
     struct code_place place = {.site = site, .module = module, .address = address};
-    if ((uint64_t)module < resolver->modules->rows &&
-        store_column(resolver->modules, MODULES_PATH)[module] != NIL)
-        buffer_append(&resolver->places, &place, sizeof place);
+    bool is_defined = (uint64_t)module < resolver->modules->rows &&
+                      store_column(resolver->modules, MODULES_PATH)[module] != NIL;
+    if (is_defined) buffer_append(&resolver->places, &place, sizeof place);
+    return is_defined;
 }
 
 static int compare_places(const void *first, const void *second) {

@@ -48,8 +48,8 @@ struct resolver {
     struct buffer reports; /* struct module_report, for each module with a place */
 };
 
-/* A place whose module is not defined is ignored. */
-void resolver_add(struct resolver *resolver, int64_t site, int64_t module, uint64_t address);
+/* False, and ignored, if its module is not defined. */
+bool resolver_add(struct resolver *resolver, int64_t site, int64_t module, uint64_t address);
 
 /* False when out of memory, now or while places were added. */
 bool resolver_run(struct resolver *resolver);

@@ -60,6 +60,7 @@ return function(declare_options)
         export = export.export,
         cut = export.cut,
         merge = export.merge,
+        symbolize = function(...) return require("runtime.symbolize")(...) end,
         check = checks.check,
         budget = checks.budget,
         allow = checks.allow,

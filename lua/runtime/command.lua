@@ -19,6 +19,7 @@ local COMMON = options.declare({
     junit = JUNIT,
     jobs = { short = "j", type = "integer", help = "threads for each query; else one for each processor" },
     frames = { placeholder = "NAME", help = "take frames from this named set, or from this zone" },
+    stack_lines = { type = "boolean", help = "show each frame of a call stack with its file and line" },
     strict = { type = "boolean", help = "exit with 3 if a comparison is inconclusive" },
     help = { short = "h", type = "boolean", help = "show this" },
 })
@@ -55,7 +56,7 @@ exit codes: 0 fine, 1 a check failed, 2 an error in usage, script or input,
 local function usage()
     local lines = {}
     for index, name in ipairs(scripts.names()) do
-        lines[index] = ("  %-8s %s\n"):format(
+        lines[index] = ("  %-9s %s\n"):format(
             name,
             scripts.summary(assert(scripts.bundled(name))):match("^[^\n]*")
         )
@@ -187,6 +188,7 @@ local function prepare_globals()
 end
 
 local function apply_common_options()
+    core.show_stack_lines(common.stack_lines)
     if common.jobs and common.jobs < 1 then util.refuse("--jobs needs 1 or more, not %d", common.jobs) end
     -- If this run is killed, an earlier one's file must not speak for it. A device keeps no such file.
     if common.junit and not common.junit:find("^/dev/") and not common.junit:find("^/proc/") then
@@ -199,7 +201,7 @@ local function apply_common_options()
         or "text"
     if common.output and common.output ~= "-" and not common.help then
         -- These may replace a capture, and check for themselves that it isn't an input.
-        local writes_captures = script and util.contains({ "export", "cut", "merge" }, script.name)
+        local writes_captures = script and util.contains({ "export", "cut", "merge", "symbolize" }, script.name)
         redirection = core.open_output(common.output, writes_captures)
         core.take_stdout(redirection)
     end

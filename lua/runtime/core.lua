@@ -41,6 +41,9 @@
 ---@field write_merge fun(captures: proflua.Capture[], file: file*, by_clocks: boolean)
 ---@field open_cut fun(capture: proflua.Capture, from: integer, to: integer): proflua.Capture
 ---@field open_merged fun(captures: proflua.Capture[], frames: string?): proflua.Capture
+---@field resolve_symbols fun(path: string, folders: string[]): any, any a symbolizer and rows, or why not
+---@field write_symbolized fun(symbolizer: userdata, file: file*)
+---@field show_stack_lines fun(is_wanted: boolean?) in captures opened from then on
 ---@field run_id fun(capture: proflua.Capture): string?
 ---@field can_convict fun(base: integer, head: integer, is_paired: boolean, chance: number): boolean
 ---@field run_trial fun(base: integer, head: integer, is_paired: boolean, chance: number, metrics: Shift[])
