@@ -90,7 +90,8 @@ static void report_state(struct capture *capture) {
              capture->lost_count == 1 ? "event was" : "events were");
 }
 
-struct capture *capture_open(const char *path, const char *main_frames, struct error *error) {
+static struct capture *open_path(const char *path, const char *main_frames, bool is_as_stored,
+                                 struct error *error) {
     const char *name = string_constant(span_of(strcmp(path, "-") != 0 ? path : "standard input"));
     const char *frames = string_constant(span_of(main_frames));
     struct capture *capture = name && frames ? memory_zeroed(1, sizeof *capture) : NULL;
@@ -100,6 +101,7 @@ struct capture *capture_open(const char *path, const char *main_frames, struct e
     }
     capture->references = 1;
     capture->name = name;
+    capture->is_as_stored = is_as_stored;
     capture->main_frames = main_frames ? frames : NULL;
     capture->reader.file = -1;
     pthread_mutex_init(&capture->lock, NULL);
@@ -123,6 +125,14 @@ struct capture *capture_open(const char *path, const char *main_frames, struct e
     return capture;
 }
 
+struct capture *capture_open(const char *path, const char *main_frames, struct error *error) {
+    return open_path(path, main_frames, false, error);
+}
+
+struct capture *capture_open_as_stored(const char *path, struct error *error) {
+    return open_path(path, NULL, true, error);
+}
+
 struct capture *capture_retain(struct capture *capture) {
     if (capture) capture->references++;
     return capture;
@@ -144,6 +154,7 @@ void capture_release(struct capture *capture) {
     BUFFER_EACH(&capture->clocks, struct clock, clock) buffer_free(&clock->segments);
     buffer_free(&capture->clocks);
     buffer_free(&capture->metadata);
+    buffer_free(&capture->frame_names);
     buffer_free(&capture->is_damaged);
     for (size_t stream = 0; stream < STREAM_COUNT; stream++) buffer_free(&capture->chunks[stream]);
     pthread_mutex_destroy(&capture->lock);
