@@ -2,9 +2,9 @@
  * plain words what each means and where it first happened. */
 #include "analysis/sources/anomalies.h"
 
+#include "analysis/sources/allocs.h"
 #include "analysis/sources/frames.h"
 #include "analysis/sources/gpu.h"
-#include "analysis/sources/lifetimes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +13,7 @@ enum kind {
     STRAY_END,
     STRAY_NOTE,
     DOUBLE_ALLOC,
+    STRAY_REALLOC,
     UNKNOWN_FREE,
     STRAY_FRAME_END,
     GPU_UNRESOLVED,
@@ -23,6 +24,7 @@ static const char *const words[KINDS][2] = {
     {"stray_end", "an end, such as PROF_END, with no zone open"},
     {"stray_text", "PROF_TEXT or PROF_VALUE with no zone open"},
     {"double_alloc", "an address was allocated again with no PROF_FREE between"},
+    {"stray_realloc", "PROF_REALLOC_BEGIN with no PROF_REALLOC_END"},
     {"unknown_free", "PROF_FREE of an address that was not allocated"},
     {"stray_frame_end", "PROF_FRAME_END with no PROF_FRAME_BEGIN"},
     {"gpu_unresolved", "a GPU range never got its times"},
@@ -39,20 +41,20 @@ static void note(struct finding *finding, int64_t start, int64_t track, int64_t 
 
 struct search {
     struct finding *findings;
-    enum kind first_kind; /* for the code 0 */
+    enum kind first_kind, last_kind;
+    uint64_t first_code;
     pthread_mutex_t lock;
 };
 
-/* The columns are RAW_TRACK, RAW_SITE, RAW_START and a code, of which two are known. */
+/* The columns are RAW_TRACK, RAW_SITE, RAW_START and a code. */
 static bool note_batch(void *context, struct worker *worker, const int64_t *const *columns,
                        size_t count) {
     (void)worker;
     struct search *search = context;
     pthread_mutex_lock(&search->lock);
     for (size_t i = 0; i < count; i++) {
-        uint64_t code =
-            (uint64_t)columns[3][i] - (search->first_kind == DOUBLE_ALLOC ? FAULT_DOUBLE_ALLOC : 0);
-        if (code < 2)
+        uint64_t code = (uint64_t)columns[3][i] - search->first_code;
+        if (code <= search->last_kind - search->first_kind)
             note(&search->findings[search->first_kind + code], columns[RAW_START][i],
                  columns[RAW_TRACK][i], columns[RAW_SITE][i]);
     }
@@ -63,18 +65,19 @@ static bool note_batch(void *context, struct worker *worker, const int64_t *cons
 static bool search_stream(struct capture *capture, unsigned stream, struct finding *findings,
                           struct error *error) {
     bool is_memory = stream == STREAM_MEMORY;
-    size_t code = is_memory ? LIFE_FAULT : raw_field(ANOMALY_KIND);
+    size_t code = is_memory ? BLOCK_FAULT : raw_field(ANOMALY_KIND);
     struct table *table = table_new(capture, error);
     if (!table) return false;
     struct builder builder = table_builder(table, error);
     const struct expr *outputs[4];
-    bool done = table_set_source(table, is_memory ? &lifetimes_class : &events_class, code + 1,
+    bool done = table_set_source(table, is_memory ? &allocs_class : &events_class, code + 1,
                                  &stream, sizeof stream, error);
     for (size_t i = 0; done && i < COUNT_OF(outputs); i++)
         done = (outputs[i] =
                     expr_column(&builder, i <= RAW_START ? i : code, TYPE_INTEGER, NULL)) != NULL;
     struct search search = {findings, is_memory ? DOUBLE_ALLOC : STRAY_END,
-                            PTHREAD_MUTEX_INITIALIZER};
+                            is_memory ? UNKNOWN_FREE : STRAY_NOTE,
+                            is_memory ? BLOCK_ALLOCATED_TWICE : 0, PTHREAD_MUTEX_INITIALIZER};
     done = done && run_all(table, outputs, COUNT_OF(outputs), note_batch, &search, error);
     table_release(table);
     return done;

@@ -50,6 +50,29 @@ const struct expr *table_path_column(const struct table *table, const char *verb
     return NULL;
 }
 
+static bool is_on_a_stack(const struct expr *stack, int64_t name) {
+    for (size_t i = 0; i < stack->capture_count; i++) {
+        const struct store *stacks = &stack->captures[i]->stacks;
+        for (size_t id = 0; id < stacks->rows; id++)
+            for (int64_t path = store_column(stacks, STACKS_PATH)[id]; path > EMPTY_PATH;
+                 path = path_node(path)->parent)
+                if (path_node(path)->name == name) return true;
+    }
+    return false;
+}
+
+static bool has_zones(const struct expr *zone_path) {
+    for (size_t i = 0; i < zone_path->capture_count; i++)
+        if (zone_path->captures[i]->chunks[STREAM_ZONES].size) return true;
+    return false;
+}
+
+static const struct expr *holds(struct builder *builder, const struct expr *path, int64_t name) {
+    const struct expr *arguments[] = {
+        path, expr_constant(builder, (struct value){TYPE_STRING, NULL, name})};
+    return expr_call(builder, span_of("contains"), arguments, 2);
+}
+
 struct table *verb_under(struct table *input, struct span name, struct error *error) {
     const struct expr *path = table_path_column(input, "under", error);
     struct table *table = path ? table_derive(input, error) : NULL;
@@ -57,9 +80,16 @@ struct table *verb_under(struct table *input, struct span name, struct error *er
     struct builder builder = table_builder(table, error);
     int64_t string = string_intern(name);
     if (string == NIL) return table_finish(table, FAIL_MEMORY(error));
-    const struct expr *arguments[] = {
-        path, expr_constant(&builder, (struct value){TYPE_STRING, NULL, string})};
-    return filtered(table, expr_call(&builder, span_of("contains"), arguments, 2), error);
+    /* A row with a stack is also under the zones around it. */
+    const struct expr *zones = table_find_column(input, "zone_path");
+    if (path != table_find_column(input, "stack") || !zones || zones->type != TYPE_PATH ||
+        !has_zones(zones))
+        return filtered(table, holds(&builder, path, string), error);
+    if (path->naming == NAMES_FUNCTIONS && !is_on_a_stack(path, string))
+        return filtered(table, holds(&builder, zones, string), error);
+    const struct expr *either =
+        expr_logic(&builder, false, holds(&builder, path, string), holds(&builder, zones, string));
+    return table_finish(table, table_add_filter(table, either, error));
 }
 
 /* Sets `moment` to the first bookmark of that name at or after `after`, if there is one. */
