@@ -193,6 +193,12 @@ function Table:print(title) end
 ---@param path string
 function Table:save(path) end
 
+---Writes rows of `images` as PNG files in a folder, named by the frames that they show.
+---It gives a table of them: `file`, `frame`, `start`, `width` and `height`.
+---@param folder string
+---@return proflua.Table
+function Table:save_images(folder) end
+
 ---@class proflua.FlameOptions
 ---@field title? string
 ---@field subtitle? string
@@ -256,6 +262,9 @@ function Table:flame(path, options) end
 ---@field file_io proflua.Table
 ---@field heaps proflua.Table
 ---@field images proflua.Table
+---@field locks proflua.Table
+---@field task_events proflua.Table
+---@field fibers proflua.Table
 
 ---A list of captures. Its tables have the rows of them all, with `capture` and `capture_number`.
 ---@class proflua.Captures: proflua.Tables
@@ -370,3 +379,4 @@ zones, frames, frame_sets, gpu, allocs, counters, messages = Table, Table, Table
 bookmarks, threads, anomalies, losses, stalls, chunks = Table, Table, Table, Table, Table, Table
 tasks, flows, samples = Table, Table, Table
 switches, file_io, heaps, images = Table, Table, Table, Table
+locks, task_events, fibers = Table, Table, Table
