@@ -5,6 +5,8 @@
 
 /* Room is made for this many zone events at a time, so that the loop over them checks none. */
 enum { ZONE_STRETCH = 1024 };
+/* A chunk's cells are encoded a column at a time, which is quick only while they fit in a cache. */
+enum { EVENT_CHUNK_CELLS = 65536 };
 
 static size_t depth_of(const struct track *track) {
     size_t count = BUFFER_COUNT(&track->stack, struct open_zone);
@@ -328,33 +330,54 @@ static void end_event_chunk(struct track *track, struct event_rows *events) {
     events->listed.size = 0;
 }
 
+static size_t width_of(const struct track *track, unsigned stream) {
+    return writer_schema(track->writer, stream)->field_count - EVENT_TIME;
+}
+
+struct event_room track_make_room(struct track *track, unsigned stream, size_t wanted) {
+    struct event_rows *events = rows_of(track, stream);
+    if (!events) writer_no_memory(track->writer);
+    if (!events || track->writer->failure) return (struct event_room){0};
+    size_t width = width_of(track, stream);
+    size_t count =
+        wanted > 1 ? min_size(wanted, EVENT_CHUNK_CELLS / width - events->count) : wanted;
+    uint64_t zone = list_open_zones(track, events);
+    struct buffer *cells = &events->rows.lists[LIST_ROWS];
+    if (buffer_reserve(cells, count * width * sizeof(uint64_t)))
+        return (struct event_room){(uint64_t *)(void *)(cells->bytes + cells->size), count, width,
+                                   zone, events};
+    writer_no_memory(track->writer);
+    return (struct event_room){0};
+}
+
+void track_keep(struct track *track, const struct event_room *room, size_t count) {
+    if (!count) return;
+    struct event_rows *events = room->events;
+    struct rows *rows = &events->rows;
+    if (!events->count) events->first_ticks = (int64_t)room->cells[0];
+    events->last_ticks = track->last_ticks = (int64_t)room->cells[(count - 1) * room->width];
+    events->count += count;
+    rows->lists[LIST_ROWS].size += count * room->width * sizeof(uint64_t);
+    if ((events->count + 1) * room->width > EVENT_CHUNK_CELLS ||
+        rows->text.size >= CHUNK_TEXT_BYTES ||
+        rows->lists[LIST_ZONES].size >= 2 * CHUNK_ROWS * EVENT_TIME * sizeof(uint64_t))
+        end_event_chunk(track, events);
+}
+
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
                  const struct event_value *values) {
     const struct schema *schema = writer_schema(track->writer, stream);
-    struct event_rows *events = rows_of(track, stream);
-    if (!events) writer_no_memory(track->writer);
-    if (!events || track->writer->failure) return;
-
-    struct rows *rows = &events->rows;
-    uint64_t zone = list_open_zones(track, events);
-    uint64_t *cells =
-        buffer_extend(&rows->lists[LIST_ROWS], (schema->field_count - EVENT_TIME) * sizeof *cells);
-    if (!cells) {
-        writer_no_memory(track->writer);
-        return;
-    }
-    events->last_ticks = track->last_ticks = max_int(ticks, track->last_ticks);
-    if (!events->count++) events->first_ticks = events->last_ticks;
-    *cells++ = (uint64_t)events->last_ticks;
+    struct event_room room = track_make_room(track, stream, 1);
+    uint64_t *cells = room.cells;
+    if (!cells) return;
+    *cells++ = (uint64_t)max_int(ticks, track->last_ticks);
     *cells++ = site;
-    *cells++ = zone;
+    *cells++ = room.zone;
     for (size_t i = EVENT_FIELDS; i < schema->field_count; i++, values++)
-        *cells++ =
-            schema->fields[i].type == FIELD_TEXT ? rows_text(rows, values->text) : values->number;
-
-    if (events->count == CHUNK_ROWS || rows->text.size >= CHUNK_TEXT_BYTES ||
-        rows->lists[LIST_ZONES].size >= 2 * CHUNK_ROWS * EVENT_TIME * sizeof *cells)
-        end_event_chunk(track, events);
+        *cells++ = schema->fields[i].type == FIELD_TEXT
+                       ? rows_text(&room.events->rows, values->text)
+                       : values->number;
+    track_keep(track, &room, 1);
 }
 
 static void free_events(struct event_rows **events) {

@@ -82,6 +82,19 @@ void track_rename(struct track *track, struct span name);
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
                  const struct event_value *values);
 
+/* For adding many events in one loop: room for `count` rows of `width` cells, from EVENT_TIME on.
+ */
+struct event_room {
+    uint64_t *cells; /* NULL after a failure */
+    size_t count, width;
+    uint64_t zone; /* each row's EVENT_ZONE */
+    struct event_rows *events;
+};
+
+/* The room is for at least one row. Their times must not fall below track->last_ticks. */
+struct event_room track_make_room(struct track *track, unsigned stream, size_t wanted);
+void track_keep(struct track *track, const struct event_room *room, size_t count);
+
 /* Writes everything taken so far, and frees each stream's memory if it is more than `keep_bytes`.
  */
 void track_flush(struct track *track, size_t keep_bytes);

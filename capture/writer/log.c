@@ -105,9 +105,7 @@ uint32_t source_stack(struct source *source, const uint64_t *frames, size_t coun
     return stack;
 }
 
-uint32_t source_site(struct source *source, uint32_t id) {
-    if (id < BUFFER_COUNT(&source->sites, uint32_t) && BUFFER_ITEMS(&source->sites, uint32_t)[id])
-        return BUFFER_ITEMS(&source->sites, uint32_t)[id];
+uint32_t source_new_site(struct source *source, uint32_t id) {
     source_read_log(source);
     /* An id that was never registered shares the anonymous site. */
     bool is_known = id && id <= BUFFER_COUNT(&source->site_entries, uint32_t);

@@ -28,7 +28,6 @@ static size_t size_of(const struct record *record) {
     case RECORD_TAG: return 0;
     case RECORD_STACK:
         return record->stack - 1 < STACK_NUMBERS ? record->low * sizeof(uint64_t) : SIZE_MAX;
-    case RECORD_MEMORY:
     case RECORD_GPU_PAIR: return 2 * sizeof(uint64_t);
     case RECORD_GPU_RESULT: return 4 * sizeof(uint64_t);
     case RECORD_TEXT_PIECE: return record->low;
@@ -164,14 +163,6 @@ static bool take_record(struct consumer *consumer, struct source *source,
     case RECORD_ZONE_STACK: track_stack(track, stack_of(consumer, record->stack)); return true;
     case RECORD_STACK: take_stack(consumer, source, record); return true;
     case RECORD_TAG: consumer->tag = site_or_none(source, record->low); return true;
-    case RECORD_MEMORY:
-        track_event(track, STREAM_MEMORY, source_site(source, record->low), record->ticks,
-                    (const struct event_value[]){{.number = record->detail},
-                                                 {.number = record->words[0]},
-                                                 {.number = record->words[1]},
-                                                 {.number = consumer->tag},
-                                                 {.number = stack_of(consumer, record->stack)}});
-        return true;
     case RECORD_TEXT_PIECE: return take_piece(consumer, source, record);
     case RECORD_EVENT: return take_event(consumer, source, record);
     case RECORD_USER_EVENT: return take_user_event(consumer, source, record);
@@ -193,6 +184,35 @@ static uint32_t zones_due(const struct prof_slot_ *slots, uint32_t at, uint32_t 
     if (ticks == INT64_MAX) return end;
     while (at < end && !(slots[at].header >> 32) && slots[at].ticks <= ticks) at++;
     return at;
+}
+
+/* Takes a run of memory records, at least one, of the `count` that may be there. Returns how many.
+ */
+static size_t take_memory(struct consumer *consumer, struct source *source,
+                          const struct prof_slot_ *slots, size_t count, int64_t until_ticks) {
+    enum { WIDTH = MEMORY_STACK + 1 - EVENT_TIME };
+    struct event_room room = track_make_room(&consumer->track, STREAM_MEMORY, count);
+    if (!room.cells) return count;
+    const uint64_t zone = room.zone, tag = consumer->tag;
+    int64_t ticks = consumer->track.last_ticks;
+    size_t taken = 0;
+    for (uint64_t *row = room.cells; taken < room.count; taken++, row += WIDTH, slots += 2) {
+        __builtin_prefetch((const void *)((uintptr_t)slots + 2048)); /* from another core */
+        const struct prof_slot_ first = *slots;
+        if (taken && ((uint8_t)(first.header >> 32) != RECORD_MEMORY || first.ticks > until_ticks))
+            break;
+        row[0] = (uint64_t)(ticks = max_int(ticks, first.ticks));
+        row[EVENT_SITE - EVENT_TIME] = source_site(source, (uint32_t)first.header);
+        row[EVENT_ZONE - EVENT_TIME] = zone;
+        row[MEMORY_KIND - EVENT_TIME] = (uint8_t)(first.header >> 40);
+        row[MEMORY_ADDRESS - EVENT_TIME] = slots[1].header;
+        row[MEMORY_SIZE - EVENT_TIME] = (uint64_t)slots[1].ticks;
+        row[MEMORY_LABEL - EVENT_TIME] = tag;
+        row[MEMORY_STACK - EVENT_TIME] =
+            stack_of(consumer, (unsigned)(first.header >> STACK_SHIFT));
+    }
+    track_keep(&consumer->track, &room, taken);
+    return taken;
 }
 
 /* Takes records from the tail up to `end`, to one that isn't due, or to a jump, whose target it
@@ -219,6 +239,13 @@ static bool take_block(struct consumer *consumer, struct source *source, uint32_
         if (record.kind == RECORD_JUMP) {
             *next_block = record.low;
             return true;
+        }
+        if (record.kind == RECORD_MEMORY) {
+            size_t most = (end - consumer->tail) / 2;
+            if (!most) return false;
+            consumer->tail += 2 * (uint32_t)take_memory(consumer, source, &slots[consumer->tail],
+                                                        most, until_ticks);
+            continue;
         }
         size_t size = size_of(&record);
         if (size > (end - consumer->tail - 1) * sizeof first ||

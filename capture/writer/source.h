@@ -53,7 +53,13 @@ static inline int64_t source_ns(const struct source *source, int64_t ticks) {
 }
 
 /* log.c: the capture's id for one of the process's sites, and its queue or NULL. */
-uint32_t source_site(struct source *source, uint32_t id);
+uint32_t source_new_site(struct source *source, uint32_t id);
+static inline uint32_t source_site(struct source *source, uint32_t id) {
+    const uint32_t *sites = BUFFER_ITEMS(&source->sites, uint32_t);
+    return LIKELY(id < BUFFER_COUNT(&source->sites, uint32_t) && sites[id])
+               ? sites[id]
+               : source_new_site(source, id);
+}
 struct queue *source_queue(struct source *source, uint32_t id);
 
 /* Takes what the log has gained. */

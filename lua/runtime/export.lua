@@ -163,12 +163,15 @@ end
 ---@param settings proflua.ExportOptions
 ---@return string
 local function table_for(capture, settings)
-    local name = settings.table
+    local name, names = settings.table, { table.unpack(core.table_names) }
+    for _, event_type in ipairs(capture.events) do
+        names[#names + 1] = "events." .. event_type
+    end
     if not name then
         local is_sampled = capture.zones:limit(1):count() == 0 and capture.samples:limit(1):count() > 0
         return (settings.event or is_sampled) and "samples" or "zones"
-    elseif not util.contains(core.table_names, name) then
-        util.refuse("a capture has no table '%s'%s", name, core.suggest(tostring(name), core.table_names))
+    elseif not util.contains(names, name) then
+        util.refuse("a capture has no table '%s'%s", name, core.suggest(tostring(name), names))
     end
     return name
 end

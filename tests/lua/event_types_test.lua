@@ -196,6 +196,15 @@ t.test("a cut keeps the events in its range, and a merge joins types that are th
     t.equal(recording.rows(run.events.own_2, "m"), { { 1 } })
 end)
 
+t.test("a type's table is exported by its name", function()
+    local result = t.cli("export", PLAYED, "--table", "events.packet", "--to", "csv")
+    t.contains(result.out, "\n1500,2500,1,north,hello,")
+    t.contains(
+        t.cli("export", PLAYED, "--table", "events.hti", "--to", "csv").err,
+        "did you mean 'events.hit'"
+    )
+end)
+
 t.test("either description of a type is enough, and with neither the rest is read", function()
     local bytes, descriptions, last_data = t.read(PLAYED), {}, nil
     for _, chunk in ipairs(container.chunks(bytes)) do
