@@ -17,9 +17,12 @@ static void read_symbols(struct buffer *named, Elf *elf) {
             int type = GELF_ST_TYPE(symbol.st_info);
             if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
                 continue;
-            struct function function = {symbol.st_value, symbol.st_size,
+            struct function function = {symbol.st_value,
+                                        symbol.st_size,
                                         elf_strptr(elf, header.sh_link, symbol.st_name),
-                                        GELF_ST_BIND(symbol.st_info) == STB_LOCAL, 0};
+                                        GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+                                        GELF_ST_BIND(symbol.st_info) == STB_WEAK,
+                                        0};
             if (function.symbol && *function.symbol)
                 buffer_append(named, &function, sizeof function);
         }
@@ -85,7 +88,8 @@ static void read_unwinding(struct buffer *unnamed, Elf *elf) {
     map_free(&encodings);
 }
 
-/* Among aliases the one that callers write comes last: malloc, after __libc_malloc. */
+/* Among aliases the one that callers write comes last: malloc after __libc_malloc, and memcmp after
+ * bcmp. */
 static int compare_functions(const void *first, const void *second) {
     const struct function *a = first, *b = second;
     if (a->start != b->start) return a->start < b->start ? -1 : 1;
@@ -94,6 +98,7 @@ static int compare_functions(const void *first, const void *second) {
     if (a->is_local != b->is_local) return a->is_local ? -1 : 1;
     size_t a_length = strspn(a->symbol, "_"), b_length = strspn(b->symbol, "_");
     if (a_length == b_length) {
+        if (a->is_weak != b->is_weak) return a->is_weak ? -1 : 1;
         a_length = strcspn(a->symbol, "@");
         b_length = strcspn(b->symbol, "@");
     }

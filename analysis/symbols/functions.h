@@ -7,7 +7,7 @@
 struct function {
     uint64_t start, size;
     const char *symbol; /* NULL if it has none; it lasts as long as the binary is open */
-    bool is_local;
+    bool is_local, is_weak;
     int64_t name; /* 0, for the caller to remember the demangled symbol in */
 };
 
