@@ -13,7 +13,7 @@ static const char *const runtime_source_starts[] = {
     "/usr/include/", "/usr/lib/gcc/", "/usr/lib/llvm", "/usr/lib/clang/", "/rustc/", "/rust/deps/",
     NULL};
 static const char *const runtime_source_parts[] = {
-    "/include/c++/", "/lib/rustlib/", "/include/proflua/", "/capture/proflua/", NULL};
+    "/include/c++/", "/lib/rustlib/", "/include/proflua/", NULL};
 
 /* These count wherever they are defined: a program may have its own, to record from. */
 static const char *const runtime_functions[] = {

@@ -18,7 +18,10 @@ end
 -- The programs must be built by the same compiler as the library, if that has a sanitizer.
 local function compile(name, source, flags, compiler)
     local sanitizer = os.getenv("SANITIZE") or ""
-    if compiler and t.is_sanitized then t.skip("the library is built with a sanitizer") end
+    local is_other = compiler and compiler:match("clang") ~= sh("%s --version", CC):match("clang")
+    if t.is_sanitized and (is_other or flags:find("-static", 1, true)) then
+        t.skip("the library is built with a sanitizer")
+    end
     need(compiler or CC)
     local line = "%s -O2 -Wl,--build-id %s %s -I%s/include %s %s -o %s"
     sh(line, compiler or CC, sanitizer, flags, t.build, SOURCES .. source, STATIC, name)
