@@ -8,7 +8,7 @@
 void functions_enter(const void *function) {
     static struct map sites;
     if (!thread_current()) return;
-    stack_log_modules();
+    stack_log_module((uintptr_t)function);
     struct guard guard = session_lock();
     uint32_t id = (uint32_t)map_get(&sites, (uintptr_t)function);
     struct log_entry entry = {

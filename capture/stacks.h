@@ -6,17 +6,16 @@
 
 /* Zero is empty. */
 struct stack_cache {
-    struct sent_stack {
-        uint64_t hash;
-        uint32_t unloads; /* 0 if all its code stays loaded; else how many were unloaded, + 1 */
-    } sent[STACK_NUMBERS];
+    uintptr_t frames[MOST_FRAMES]; /* here, because a fiber's stack may have no room for them */
+    uint64_t sent[STACK_NUMBERS];  /* hashes */
 };
 
 /* Returns the bits for a record's header; 0 if there was no room. The stack begins at `caller`. */
 uint64_t stack_send(struct stack_cache *cache, struct producer *producer, const void *caller,
                     enum priority priority);
 
-/* Brings the log's modules up to date. The thread must not be hidden. */
-void stack_log_modules(void);
+/* Sees to it that the log's latest module at an address is the one that is there now. Its code must
+ * be running, and the thread must not be hidden. */
+void stack_log_module(uintptr_t address);
 
 #endif

@@ -1,6 +1,6 @@
 /* Times the client's hot paths against the floor: two bare clock reads.
  *
- * usage: client floor | step | zones COUNT | rows COUNT | scopes COUNT | allocs COUNT
+ * usage: client floor | step | MODE COUNT, where MODE is zones, rows, off, scopes, stacks or allocs
  * Prints names and numbers, a pair a line. It records if the environment says so. */
 #include <proflua.h>
 
@@ -42,6 +42,40 @@ __attribute__((noinline)) static void rows_of_zones(long count) {
     }
 }
 
+__attribute__((noinline)) static void rows_that_are_off(long count) {
+    prof_channels("-unwanted");
+    for (long i = 0; i < count; i += 8) {
+        TWICE(TWICE(TWICE(PROF_BEGIN_IN("unwanted", "empty"); BARRIER(); PROF_END(); BARRIER();)))
+    }
+}
+
+/* Different functions, so that each frame has a rule of its own. */
+__attribute__((noinline)) static void level_0(long count) {
+    for (long i = 0; i < count; i++) {
+        PROF_ZONE_STACK("empty");
+        BARRIER();
+    }
+}
+
+#define LEVEL(name, inner)                                                                         \
+    __attribute__((noinline)) static void name(long count) {                                       \
+        inner(count);                                                                              \
+        BARRIER();                                                                                 \
+    }
+
+/* With main and the three frames that start it, that makes 16. */
+LEVEL(level_1, level_0)
+LEVEL(level_2, level_1)
+LEVEL(level_3, level_2)
+LEVEL(level_4, level_3)
+LEVEL(level_5, level_4)
+LEVEL(level_6, level_5)
+LEVEL(level_7, level_6)
+LEVEL(level_8, level_7)
+LEVEL(level_9, level_8)
+LEVEL(level_10, level_9)
+LEVEL(stacks, level_10)
+
 __attribute__((noinline)) static void scopes(long count) {
     for (long i = 0; i < count; i++) {
         PROF_ZONE("empty");
@@ -59,7 +93,7 @@ __attribute__((noinline)) static void allocs(long count) {
     }
 }
 
-static double time_ns(void (*loop)(long), long count) {
+static inline __attribute__((always_inline)) double time_ns(void (*loop)(long), long count) {
     double start = read_ns(CLOCK_MONOTONIC);
     loop(count);
     return (read_ns(CLOCK_MONOTONIC) - start) / (double)count;
@@ -110,6 +144,8 @@ int main(int count, char **words) {
     long rounds = strtol(words[2], NULL, 10);
     void (*loop)(long) = !strcmp(mode, "zones")    ? zones
                          : !strcmp(mode, "rows")   ? rows_of_zones
+                         : !strcmp(mode, "off")    ? rows_that_are_off
+                         : !strcmp(mode, "stacks") ? stacks
                          : !strcmp(mode, "scopes") ? scopes
                                                    : allocs;
     printf("hot %f\n", time_ns(loop, rounds));
