@@ -103,8 +103,10 @@ static void apply(const char *list, bool is_on, int depth) {
             name = (struct span){name.bytes + 1, name.length - 1};
         if (!name.length || (is_minus && !is_on)) continue;
         bool wanted = is_on && !is_minus;
-        if (span_is(name, "all") || span_is(name, "none")) {
-            switch_all(wanted == span_is(name, "all"));
+        if (span_is(name, "all")) {
+            switch_all(wanted);
+        } else if (span_is(name, "none")) {
+            if (wanted) switch_all(false); /* it adds nothing that could be taken away */
         } else if (span_is(name, "default") || span_is(name, "zones")) {
             switch_first(span_is(name, "zones") ? DEFAULT + 1 : STACKS, wanted);
         } else {

@@ -63,29 +63,30 @@ static struct function_site *site_for(uintptr_t function, uint64_t identity) {
 
 /* What a walk from a hook finds. */
 struct walk {
-    uint32_t live_count;        /* how many of the known calls are still going on */
-    struct place inside, after; /* to where the hook returns, and then its caller */
-    uint64_t identity;          /* of that caller's module */
+    uint32_t live_count; /* how many of the known calls are still going on */
+    /* Of the hook's caller, as a call has them. */
+    uintptr_t frame, return_address, hook_address;
+    uint64_t identity; /* of its module */
 };
 
-/* False in a signal handler. */
-static bool walk_from(struct place place, const struct call *calls, uint32_t count, bool is_entry,
-                      struct walk *walk) {
+/* False in a signal handler, and past the greatest depth. */
+static ALWAYS_INLINE bool walk_from(const struct function_hook *hook, const struct call *calls,
+                                    uint32_t count, bool is_entry, struct walk *walk) {
+    struct place place = hook->place;
     *walk = (struct walk){0};
-    bool is_met = false, is_full = count == MOST_CALLS;
     for (int steps = 1; steps <= LONGEST_WALK; steps++) {
-        uint64_t identity = 0;
+        uint64_t identity;
         enum unwind_result result = unwind_step(&place, &identity);
         if (result == UNWIND_IN_HANDLER) return false;
-        if (steps == 1) walk->inside = place;
-        if (steps <= 2) walk->after = place, walk->identity = identity;
+        if (steps == 1) walk->hook_address = place.pc;
+        if (steps <= 2) *walk = (struct walk){0, place.sp, place.pc, walk->hook_address, identity};
         if (result == UNWIND_ENDED) break;
-        for (; count && calls[count - 1].frame <= place.sp; count--)
-            if ((is_met = calls[count - 1].frame == place.sp &&
-                          calls[count - 1].return_address == place.pc))
-                break;
-        if (is_met && (steps >= 2 || !is_entry)) break;
-        if (is_full && count == MOST_CALLS && steps == 2) return false;
+        if (is_entry && steps == 1) continue;
+        while (count && calls[count - 1].frame <= place.sp &&
+               (calls[count - 1].frame != place.sp || calls[count - 1].return_address != place.pc))
+            count--;
+        if (count && calls[count - 1].frame == place.sp) break;
+        if (count == MOST_CALLS && steps == 2) return false;
     }
     walk->live_count = count;
     return true;
@@ -142,7 +143,7 @@ static bool end_lingering(const struct turn *turn) {
 }
 
 /* Calls that were jumped out of take the zones inside them along. */
-static bool settle(const struct turn *turn, uint32_t live_count) {
+__attribute__((noinline)) static bool put_right(const struct turn *turn, uint32_t live_count) {
     struct call_stack *stack = turn->stack;
     if (!make_up_for_ends(turn)) return false;
     for (; stack->call_count > live_count; stack->call_count--)
@@ -151,19 +152,26 @@ static bool settle(const struct turn *turn, uint32_t live_count) {
     return end_lingering(turn);
 }
 
+static ALWAYS_INLINE bool settle(const struct turn *turn, uint32_t live_count) {
+    const struct call_zone *top = top_zone(turn->stack);
+    return LIKELY(turn->stack->call_count == live_count &&
+                  (!top || (top->call && top->depth <= depth_of(turn)))) ||
+           put_right(turn, live_count);
+}
+
 static void enter(const struct turn *turn, const void *function, const struct walk *walk) {
     struct call_stack *stack = turn->stack;
     /* Calls in this very frame had it inlined into them, unless it is one of them, begun anew. */
     uint32_t live_count = walk->live_count;
-    for (uint32_t i = live_count; i-- && stack->calls[i].frame == walk->after.sp;)
-        if (stack->calls[i].hook_address == walk->inside.pc) live_count = i;
+    for (uint32_t i = live_count; i-- && stack->calls[i].frame == walk->frame;)
+        if (stack->calls[i].hook_address == walk->hook_address) live_count = i;
     struct function_site *site = site_for((uintptr_t)function, walk->identity);
     if (!settle(turn, live_count) || stack->call_count == MOST_CALLS) return;
 
     bool has_zone = site && !site->is_unbalanced && stack->zone_count < MOST_CALLS;
     struct call *call = &stack->calls[stack->call_count++];
-    *call = (struct call){walk->after.sp, walk->after.pc,         walk->inside.pc,
-                          function,       has_zone ? site : NULL, has_zone};
+    *call = (struct call){walk->frame, walk->return_address,   walk->hook_address,
+                          function,    has_zone ? site : NULL, has_zone};
     if (!has_zone) return;
     stack->zones[stack->zone_count++] = (struct call_zone){depth_of(turn) + 1, call};
     prof_begin_(turn->gate, &(struct prof_site_){.state = &site_states[site->id]});
@@ -189,8 +197,8 @@ static void leave(const struct turn *turn, const void *function, const struct wa
     if (call->site) call->site->is_unbalanced = true;
 }
 
-static bool is_in_handler(const struct function_hook *hook) {
-    return !walk_from(hook->place, NULL, 0, false, &(struct walk){0});
+__attribute__((noinline)) static bool is_in_handler(const struct function_hook *hook) {
+    return !walk_from(hook, NULL, 0, false, &(struct walk){0});
 }
 
 static ALWAYS_INLINE void take_turn(const struct function_hook *hook, bool is_entry) {
@@ -204,7 +212,7 @@ static ALWAYS_INLINE void take_turn(const struct function_hook *hook, bool is_en
     struct call_stack *stack = turn.stack;
     if (!stack->call_count && !stack->zone_count && !(is_entry && site_is_on(channel))) return;
     struct walk walk;
-    if (walk_from(hook->place, stack->calls, stack->call_count, is_entry, &walk))
+    if (walk_from(hook, stack->calls, stack->call_count, is_entry, &walk))
         (is_entry ? enter : leave)(&turn, hook->function, &walk);
 }
 

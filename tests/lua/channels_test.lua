@@ -46,6 +46,7 @@ t.test("presets come from a file or from the program, and may name each other", 
     t.equal(chosen("-both", nil, path), "plain")
     t.equal(chosen("mine", "net,audio"), "net audio")
     t.equal(chosen("-mine", "net"), "plain audio")
+    t.equal(chosen("-audio,-mine", "none,net"), "plain")
 end)
 
 t.test("a misspelt channel and a missing file of presets are warned of", function()
@@ -65,8 +66,9 @@ t.test(
     function() t.equal(recording.alone("channels across_a_pause").frames:count(), 2) end
 )
 
-t.test("formats, severities and colours are recorded", function()
-    local run = recording.alone("channels forms")
+t.test("metadata, formats, severities and colours are recorded", function()
+    local run = recording.alone("channels forms", { PROFLUA_METADATA = "user=me" })
+    t.equal({ run.info.metadata.commit, run.info.metadata.user }, { "abc", "me" })
     t.equal(recording.rows(run.zones, "text color"), { { "3 of four", 0xff0000 } })
     t.equal(
         recording.rows(run.messages, "severity text"),

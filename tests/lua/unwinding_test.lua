@@ -2,7 +2,7 @@
 local recording = require("recording")
 local t = require("harness")
 
-local ROOT = io.popen("pwd"):read("l")
+local ROOT = assert(os.getenv("ROOT"))
 local CLIENT = ("-I%s/include %s/lib/libproflua.a -llz4 -pthread -ldl"):format(t.build, t.build)
 local UNWINDER = "@/capture/platform/unwind.c @/capture/platform/unwind_rules.c @/capture/platform/modules.c "
     .. "@/format/hash.c"
@@ -106,7 +106,8 @@ for index, compiler in ipairs({ "gcc -O0", "gcc -O2", "clang -O2" }) do
     test("a signal handler records nothing, and spoils nothing", function(record)
         local run, result = record("signals")
         local rounds = tonumber(result.out)
-        t.equal({ count(run, "round"), count(run, "leaf"), count(run, "handler") }, { rounds, rounds, 0 })
+        t.equal({ count(run, "round"), count(run, "leaf") }, { rounds, rounds })
+        t.equal(run.zones:where("depth >= 2"):count(), 2 * rounds)
         t.equal(run.zones:where("name == 'leaf' and depth ~= 3"):count(), 0)
     end)
 
@@ -138,4 +139,26 @@ t.test("a program with hooks of its own links with the static library", function
         int main(void) { PROF_ZONE("own"); return calls != 1; }]]
     )
     t.equal(outline((recording.alone(build("own", "gcc -finstrument-functions own.c " .. CLIENT)))), "0own")
+end)
+
+t.test("channels can be switched after a plug-in with a zone was unloaded", function()
+    t.write(t.path("gone.c"), '#include <proflua.h>\nvoid run(void) { PROF_ZONE_IN("plug", "gone"); }')
+    t.write(
+        t.path("switcher.c"),
+        [[#include <dlfcn.h>
+        #include <proflua.h>
+        int main(void) {
+            for (int i = 0; i < 3; i++) {
+                void *library = dlopen("./gone.so", RTLD_NOW);
+                ((void (*)(void))dlsym(library, "run"))();
+                dlclose(library);
+                prof_channels(i ? "+plug" : "-plug");
+            }
+        }]]
+    )
+    build("gone.so", ("gcc -shared -fPIC -I%s/include gone.c"):format(t.build))
+    t.equal(
+        outline((recording.alone(build("switcher", "gcc -rdynamic switcher.c " .. CLIENT)))),
+        "0gone 0gone"
+    )
 end)

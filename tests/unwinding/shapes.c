@@ -4,13 +4,16 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <link.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -157,14 +160,15 @@ static void signals(void) {
     setitimer(ITIMER_REAL, &never, NULL);
 }
 
-static void fiber(void) {
+static char fiber_stack[1 << 16];
+
+static void run_in_fiber(void (*function)(void)) {
     static ucontext_t outer, inner;
-    static char room[1 << 16];
     getcontext(&inner);
-    inner.uc_stack.ss_sp = room;
-    inner.uc_stack.ss_size = sizeof room;
+    inner.uc_stack.ss_sp = fiber_stack;
+    inner.uc_stack.ss_size = sizeof fiber_stack;
     inner.uc_link = &outer;
-    makecontext(&inner, aligned_with_alloca, 0);
+    makecontext(&inner, function, 0);
     swapcontext(&outer, &inner);
 }
 
@@ -210,6 +214,14 @@ APART void count_frames(void) {
     require(errno == EDOM, "errno has changed");
 }
 
+static void fibers(void) {
+    run_in_fiber(aligned_with_alloca);
+    memset(fiber_stack, 0, sizeof fiber_stack);
+    run_in_fiber(count_frames);
+    for (size_t i = 0; i < sizeof fiber_stack - 2048; i++)
+        require(!fiber_stack[i], "it takes too much stack");
+}
+
 #ifdef __x86_64__
 /* Calls a function, with tables that take a wrong number for the frame pointer. */
 void mislead(void (*function)(void), uintptr_t fp) __asm__("mislead");
@@ -253,6 +265,44 @@ static void reloading(void) {
         require(through_plugin(plugins[0]) != through_plugin(plugins[1]), "two are taken for one");
 }
 
+#if defined(DLFO_STRUCT_HAS_EH_DBASE) && !defined(STATIC)
+static sem_t is_holding, may_go;
+
+static int hold(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)object, (void)size, (void)context;
+    sem_post(&is_holding);
+    sem_wait(&may_go);
+    return 1;
+}
+
+static void *hold_the_loaders_lock(void *unused) {
+    dl_iterate_phdr(hold, NULL);
+    return unused;
+}
+
+static uint64_t count_in_child(void) {
+    count_frames();
+    _exit(frames_found < 5);
+}
+
+static void forking(void) {
+    void *pass_on = dlsym(dlopen(plugins[0], RTLD_NOW), "pass_on");
+    pthread_t holder;
+    sem_init(&is_holding, 0, 0);
+    sem_init(&may_go, 0, 0);
+    pthread_create(&holder, NULL, hold_the_loaders_lock, NULL);
+    sem_wait(&is_holding);
+    int status = 1;
+    if (!fork()) ((uint64_t(*)(uint64_t(*)(void)))pass_on)(count_in_child);
+    wait(&status);
+    sem_post(&may_go);
+    pthread_join(holder, NULL);
+    require(!status, "the child lost its way");
+}
+#else
+static void forking(void) {}
+#endif
+
 #define TRY(function) (shape = #function, function())
 
 int main(int count, char **words) {
@@ -263,9 +313,9 @@ int main(int count, char **words) {
     TRY(sorting);
     TRY(threads);
     TRY(signals);
-    TRY(fiber);
     TRY(no_return);
     TRY(count_frames);
+    TRY(fibers);
 #ifdef __cplusplus
     TRY(exceptions);
 #endif
@@ -274,5 +324,6 @@ int main(int count, char **words) {
     TRY(made_at_run_time);
 #endif
     if (count > 2) TRY(reloading);
+    if (count > 2) TRY(forking);
     return 0;
 }
