@@ -32,6 +32,8 @@
 ---@field open fun(path: string, frames: string?, name: string?): proflua.Capture?, any stalled time, or why not
 ---@field verify fun(capture: proflua.Capture)
 ---@field write_table fun(rows: proflua.Table, file: file*, format: string, verb: string, ...: any)
+---@field image_problem fun(width: integer, height: integer, pixels: string): string?
+---@field write_image fun(width: integer, height: integer, pixels: string, file: file*)
 ---@field write_flame fun(rows: proflua.Table, file: file*, format: string, ...: any)
 ---@field write_events fun(rows: proflua.Table, file: file*, places: string[], has_events: boolean): boolean
 ---@field write_folded fun(rows: proflua.Table, file: file*)

@@ -171,9 +171,9 @@ t.test("images are saved by the frame that they show, and another reader gets th
         t.equal({ recording.numbers(read.out) }, expected, read.err)
     end
     local some = outside.json(
-        succeed("images", result.path, "-o", "some", "--where", "frame == 2", "--format", "json")
+        succeed("images", result.path, "-o", "shots/", "--where", "frame == 2", "--format", "json")
     )
-    t.equal({ #some.images, some.images[1].file }, { 1, "some/frame-000002.png" })
+    t.equal({ #some.images, some.images[1].file }, { 1, "shots/frame-000002.png" })
 end)
 
 t.test("images of one frame or of none keep apart, and those of a wrong size are skipped", function()
