@@ -97,7 +97,7 @@ static bool produce_allocs(struct worker *worker, size_t morsel) {
 }
 
 static const int64_t *fetch_allocs(struct worker *worker, size_t column, int64_t *room) {
-    _Static_assert(offsetof(struct block_row, ending.fault) == BLOCK_FAULT * sizeof *room,
+    _Static_assert(offsetof(struct block_row, ending.doubted) == BLOCK_DOUBTED * sizeof *room,
                    "a row starts with its columns, in order");
     const struct pairer *pairer = &((const struct scan *)worker->run->state)->pairer;
     const struct block_row *rows = &pairer->rows[pairer->rows_sent % RECENT_ROWS];

@@ -9,7 +9,9 @@
 // clang-format off
 enum { BLOCK_ADDRESS = RAW_FIELDS, BLOCK_SIZE, BLOCK_TAG, BLOCK_STACK, BLOCK_TYPE, BLOCK_STORAGE,
        BLOCK_PREVIOUS, BLOCK_IN_USE,
-       BLOCK_FINISH, BLOCK_OPEN, BLOCK_FREE_TRACK, BLOCK_FREE_ZONE, BLOCK_FAULT, BLOCK_WIDTH };
+       BLOCK_FINISH, BLOCK_OPEN, BLOCK_FREE_TRACK, BLOCK_FREE_ZONE, BLOCK_FAULT,
+       BLOCK_DOUBTED, /* from when its free may have been lost */
+       BLOCK_WIDTH };
 // clang-format on
 
 /* Rows from BLOCK_UNKNOWN_FREE on are no blocks. */

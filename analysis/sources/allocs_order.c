@@ -39,6 +39,10 @@ static bool is_move(const struct memory_event *event) {
     return event->kind == MEMORY_MOVING || event->kind == MEMORY_MOVED;
 }
 
+static bool changes_life(const struct memory_event *event) {
+    return event_acquires(event) || event->kind == MEMORY_FREE || event->kind == MEMORY_MOVING;
+}
+
 static bool are_related(const struct memory_event *a, const struct memory_event *b) {
     return a->pool == b->pool &&
            (event_address(a) == event_address(b) || a->kind == MEMORY_DISCARD ||
@@ -52,13 +56,13 @@ static bool fits(const struct pairer *pairer, const struct memory_event *event) 
            (!event_address(event) && !event->pool->has_zero);
 }
 
-/* Whether it depends on an event of its own thread that is held before `end`. */
-static bool is_behind(const struct pairer *pairer, const struct memory_event *event, size_t end) {
+/* The first event of its own thread that it depends on, among those held before `end`; or `end`. */
+static size_t blocker(const struct pairer *pairer, const struct memory_event *event, size_t end) {
     for (size_t at = pairer->first_held; at < end; at++) {
         const struct memory_event *earlier = &held_at(pairer, at)->event;
-        if (are_related(earlier, event) && track_of(earlier) == track_of(event)) return true;
+        if (are_related(earlier, event) && track_of(earlier) == track_of(event)) return at;
     }
-    return false;
+    return end;
 }
 
 static bool hold(struct pairer *pairer, const struct memory_event *event, bool was_taken_back) {
@@ -97,7 +101,7 @@ static bool apply(struct pairer *pairer, const struct memory_event *event) {
         struct held *held = held_at(pairer, at++);
         if (!held->is_stirred) continue;
         held->is_stirred = false;
-        if (!fits(pairer, &held->event) || is_behind(pairer, &held->event, at - 1)) continue;
+        if (!fits(pairer, &held->event) || blocker(pairer, &held->event, at - 1) < at - 1) continue;
         struct memory_event next = unhold(held);
         if (!pairer_apply(pairer, &next)) return false;
         if (stir(pairer, &next)) at = pairer->first_held;
@@ -106,11 +110,12 @@ static bool apply(struct pairer *pairer, const struct memory_event *event) {
 }
 
 /* When the thread of a held event next did the opposite on its address, or NIL. */
-static int64_t time_of_opposite(const struct pairer *pairer, const struct memory_event *event) {
-    for (size_t at = pairer->first_held; at < held_end(pairer); at++) {
+static int64_t time_of_opposite(const struct pairer *pairer, size_t at) {
+    const struct memory_event *event = &held_at(pairer, at)->event;
+    while (++at < held_end(pairer)) {
         const struct memory_event *later = &held_at(pairer, at)->event;
         if (later->pool != event->pool || event_address(later) != event_address(event) ||
-            track_of(later) != track_of(event) || !(event_acquires(later) || event_releases(later)))
+            track_of(later) != track_of(event) || !changes_life(later))
             continue;
         return event_acquires(later) != event_acquires(event) ? time_of(later) : NIL;
     }
@@ -145,19 +150,34 @@ static bool take_back_free(struct pairer *pairer, const struct memory_event *eve
     return true;
 }
 
+/* Takes back an event that may have jumped over the held one and its opposite. */
+static bool take_back(struct pairer *pairer, size_t at) {
+    struct memory_event event = held_at(pairer, at)->event;
+    if (held_at(pairer, at)->was_taken_back || !changes_life(&event) || fits(pairer, &event))
+        return true;
+    int64_t opposite = time_of_opposite(pairer, at);
+    if (opposite == NIL) return true;
+    int64_t since = wrapping_subtract(opposite, WINDOW_NS);
+    return event_acquires(&event) ? take_back_allocation(pairer, &event, since)
+                                  : take_back_free(pairer, &event, since);
+}
+
+static bool let_through(struct pairer *pairer, size_t at) {
+    struct memory_event event = unhold(held_at(pairer, at));
+    return apply(pairer, &event);
+}
+
 /* Applies a held event that can wait no longer. */
 static bool force(struct pairer *pairer, size_t at) {
-    bool may_mend = !held_at(pairer, at)->was_taken_back;
-    struct memory_event event = unhold(held_at(pairer, at));
-    may_mend &= (event_acquires(&event) || event_releases(&event)) && !fits(pairer, &event);
-    int64_t opposite = may_mend ? time_of_opposite(pairer, &event) : NIL;
-    if (opposite != NIL) {
-        int64_t since = wrapping_subtract(opposite, WINDOW_NS);
-        if (!(event_acquires(&event) ? take_back_allocation(pairer, &event, since)
-                                     : take_back_free(pairer, &event, since)))
-            return false;
-    }
-    return apply(pairer, &event);
+    return take_back(pairer, at) && let_through(pairer, at);
+}
+
+/* Holds an event behind the one at `first`, which it may show to have been jumped over. */
+static bool hold_behind(struct pairer *pairer, const struct memory_event *event, size_t first) {
+    if (!hold(pairer, event, false)) return false;
+    if (blocker(pairer, &held_at(pairer, first)->event, first) < first) return true;
+    return take_back(pairer, first) &&
+           (!fits(pairer, &held_at(pairer, first)->event) || let_through(pairer, first));
 }
 
 static bool expire(struct pairer *pairer, int64_t now) {
@@ -193,10 +213,10 @@ bool pairer_take(struct pairer *pairer, const struct memory_event *event) {
     if (UNLIKELY(pairer->held.size) && !expire(pairer, time_of(event))) return false;
     if (!event->pool->is_shared) return pairer_apply(pairer, event);
     if (event->kind == MEMORY_DISCARD) return take_discard(pairer, event);
-    if (!fits(pairer, event) ||
-        (event->pool->held_count && is_behind(pairer, event, held_end(pairer))))
-        return hold(pairer, event, false);
-    return apply(pairer, event);
+    size_t end = held_end(pairer);
+    size_t first = event->pool->held_count ? blocker(pairer, event, end) : end;
+    if (first < end) return hold_behind(pairer, event, first);
+    return fits(pairer, event) ? apply(pairer, event) : hold(pairer, event, false);
 }
 
 bool pairer_drain(struct pairer *pairer) {

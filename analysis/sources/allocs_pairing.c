@@ -61,10 +61,29 @@ static bool has_gap(const struct pairer *pairer, const struct pool *pool, int64_
     return intervals_touch(&pairer->gaps, pool->process, first, last);
 }
 
+/* The first moment from `first` to `last` that lies in a gap, or NIL. */
+static int64_t first_gap(const struct pairer *pairer, const struct pool *pool, int64_t first,
+                         int64_t last) {
+    if (first > last || !has_gap(pairer, pool, first, last)) return NIL;
+    int64_t low = first;
+    while (low < last) {
+        int64_t middle = low + (int64_t)(((uint64_t)last - (uint64_t)low) / 2);
+        if (has_gap(pairer, pool, first, middle))
+            last = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 static struct ending freed_by(const struct memory_event *event, const struct block *block) {
     const int64_t *cells = event->block.cells;
-    return (struct ending){max_int(cells[RAW_START], block->cells[RAW_START]), false,
-                           cells[RAW_TRACK], cells[RAW_ZONE], BLOCK_SOUND};
+    return (struct ending){max_int(cells[RAW_START], block->cells[RAW_START]),
+                           false,
+                           cells[RAW_TRACK],
+                           cells[RAW_ZONE],
+                           BLOCK_SOUND,
+                           NIL};
 }
 
 /* Ends the block, if any, whose address is given out again at `now`. */
@@ -74,8 +93,9 @@ static bool displace(struct pairer *pairer, struct pool *pool, int64_t address, 
         return true;
     int64_t start = old.cells[RAW_START];
     now = max_int(now, start);
-    int64_t fault = has_gap(pairer, pool, start, now) ? BLOCK_SOUND : BLOCK_ALLOCATED_TWICE;
-    return put_row(pairer, pool, &old, (struct ending){now, false, NIL, NIL, fault});
+    int64_t doubted = first_gap(pairer, pool, start, now);
+    int64_t fault = doubted == NIL ? BLOCK_ALLOCATED_TWICE : BLOCK_SOUND;
+    return put_row(pairer, pool, &old, (struct ending){now, false, NIL, NIL, fault, doubted});
 }
 
 static bool start_block(struct pairer *pairer, struct pool *pool, const struct block *block) {
@@ -92,7 +112,7 @@ static bool release_unknown(struct pairer *pairer, const struct memory_event *ev
     return !event_address(event) || started_late(pairer->capture, pool->process) ||
            has_gap(pairer, pool, INT64_MIN, now) ||
            put_row(pairer, pool, &event->block,
-                   (struct ending){now, false, NIL, NIL, BLOCK_UNKNOWN_FREE});
+                   (struct ending){now, false, NIL, NIL, BLOCK_UNKNOWN_FREE, NIL});
 }
 
 static bool free_block(struct pairer *pairer, const struct memory_event *event) {
@@ -133,8 +153,8 @@ static bool begin_move(struct pairer *pairer, const struct memory_event *event) 
         if (!BUFFER_PUSH(&pairer->moves, struct move) || !map_put(&pool->moving, track, place))
             return FAIL_MEMORY(&pairer->worker->error);
     }
-    BUFFER_ITEMS(&pairer->moves, struct move)
-    [place - 1] = (struct move){{old, freed_by(event, &old), pool}, true};
+    struct move *move = BUFFER_ITEMS(&pairer->moves, struct move) + place - 1;
+    *move = (struct move){{old, freed_by(event, &old), pool}, true};
     return true;
 }
 
@@ -202,10 +222,11 @@ static bool put_survivor(struct pairer *pairer, const struct pool *pool, const s
     int64_t start = block->cells[RAW_START];
     bool is_replaced = replaced_ns != NIL && replaced_ns >= start;
     int64_t end = is_replaced ? replaced_ns : pairer->capture->end_ns;
-    struct ending ending = {end, !is_replaced, NIL, NIL, BLOCK_SOUND};
+    struct ending ending = {end, !is_replaced, NIL,
+                            NIL, BLOCK_SOUND,  first_gap(pairer, pool, start, end)};
     if (!is_replaced && has_gap(pairer, pool, start, INT64_MAX)) ending.open = NIL;
     /* A cut doubts only what came after its end, so until then the block was alive. */
-    if (has_gap(pairer, pool, start, end - 1)) ending.finish = NIL;
+    if (ending.doubted != NIL && ending.doubted < end) ending.finish = NIL;
     return put_row(pairer, pool, block, ending);
 }
 

@@ -12,7 +12,7 @@ struct block {
 };
 
 struct ending {
-    int64_t finish, open, track, zone, fault;
+    int64_t finish, open, track, zone, fault, doubted;
 };
 
 struct block_row {
@@ -51,7 +51,7 @@ struct pairer {
     const struct capture *capture;
     struct worker *worker;
     struct intervals gaps;
-    struct buffer blocks; /* struct block. A vacant one's `in use` is the next vacant place. */
+    struct buffer blocks; /* struct block. A vacant one's BLOCK_IN_USE links to the next. */
     size_t first_vacant;  /* + 1 */
     struct buffer moves;  /* struct move */
 
@@ -69,10 +69,6 @@ static inline int64_t event_address(const struct memory_event *event) {
 
 static inline bool event_acquires(const struct memory_event *event) {
     return event->kind == MEMORY_ALLOC || (event->kind == MEMORY_MOVED && event_address(event));
-}
-
-static inline bool event_releases(const struct memory_event *event) {
-    return event->kind == MEMORY_FREE || event->kind == MEMORY_MOVING;
 }
 
 /* The live block at an address, or NULL. It is valid until another starts. */

@@ -52,4 +52,7 @@ void lay_allocs(struct layout *layout) {
     add_integer(layout, "storage", BLOCK_STORAGE, UNIT_BYTES);
     add_integer(layout, "previous", BLOCK_PREVIOUS, UNIT_BYTES);
     add_integer(layout, "in_use", BLOCK_IN_USE, UNIT_BYTES);
+    layout_add(layout, "alive_until",
+               expr_coalesce(builder, layout_raw(layout, BLOCK_DOUBTED, TYPE_INTEGER, UNIT_MOMENT),
+                             finish));
 }

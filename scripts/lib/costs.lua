@@ -76,7 +76,11 @@ function costs.rows(source, name, event)
         return rows, WORDS.zones .. (summaries > 0 and ", without the tracer's summaries" or "")
     end
     -- What an annotation holds beyond its work is idle time.
-    return name == "gpu" and source.gpu:where("kind ~= 'annotation'") or source.allocs, WORDS[name]
+    if name == "gpu" then return source.gpu:where("kind ~= 'annotation'"), WORDS.gpu end
+    -- Among allocations with stacks, one without goes by its zones.
+    local rows = source.allocs
+    local has_stacks = rows:where("stack ~= nil"):limit(1):count() > 0
+    return has_stacks and rows:with("stack = coalesce(stack, zone_path)") or rows, WORDS.allocs
 end
 
 ---@param rows proflua.Table

@@ -1,0 +1,109 @@
+-- What was never freed, by source line, largest first.
+--
+-- With --from and --to, what was allocated between them and still alive at the second. It only
+-- reports: `proflua check --leaks 0` is the gate.
+local blocks = require("lib.blocks")
+
+local options = proflua.options({
+    from = { placeholder = "MOMENT", help = "a bookmark, or a time such as 1.5s: only later allocations" },
+    to = { placeholder = "MOMENT", help = "a bookmark or a time: what is alive then; else at the end" },
+    pool = { placeholder = "NAME", help = "only this pool; '' is the one without a name" },
+    pid = { type = "integer", help = "only this process" },
+    top = { default = 10, short = "n", help = "places to list" },
+})
+if options.top < 1 then proflua.fail(("--top needs 1 or more, not %d"):format(options.top)) end
+if #captures > 1 then proflua.fail(("leaks reads one capture, and %d are given"):format(#captures)) end
+
+local FRAMES_SHOWN = 12
+
+---@param text string a bookmark's name or a time
+---@param earliest integer
+---@return number
+local function moment(text, earliest)
+    return bookmarks:where("name == ? and start >= ?", text, earliest):value("min(start)")
+        or proflua.quantity(text)
+end
+
+local chosen = blocks.choose(capture, options)
+if chosen:limit(1):count() == 0 then
+    proflua.fail(("%s has no allocations: %s"):format(capture, blocks.HOW_TO_RECORD))
+end
+local is_range, rows = pcall(chosen.between, chosen, options.from, options.to)
+if not is_range then proflua.fail((tostring(rows):gsub("^.-between: ", ""))) end
+
+-- `leaked` is nil where the free may have been lost.
+local title = "Never freed"
+if options.to then
+    local from = options.from and moment(options.from, 0) or 0
+    local to = moment(options.to, from + (options.from == options.to and 1 or 0))
+    if to <= from and options.from then
+        proflua.fail(("--to %s is not after --from %s"):format(options.to, options.from))
+    end
+    title = "Still alive at " .. options.to
+    rows = rows:with("to = ?", to):with([[leaked = ifelse(duration ~= nil, finish > to,
+        ifelse(alive_until >= to or open, true, ifelse(open == false and finish <= to, false, nil)))]])
+else
+    rows = rows:with("leaked = open")
+end
+if options.from then title = ("%s, of what was allocated since %s"):format(title, options.from) end
+
+local totals = rows
+    :group(
+        "pool",
+        "bytes = sum(leaked and size or 0), blocks = sum(leaked), allocations = count(), unknown = sum(leaked == nil)"
+    )
+    :sort("-bytes")
+    :collect()
+local leaks, unknown = 0, 0
+for _, pool in ipairs(totals) do
+    leaks, unknown = leaks + pool.blocks, unknown + pool.unknown
+    if unknown == 0 and blocks.is_for_people() then pool.unknown = nil end
+end
+local columns = { "pool", "bytes", "blocks", "allocations", "unknown" }
+blocks.print(proflua.table(totals, { columns = columns, units = blocks.UNITS }), title, "totals")
+
+local places = rows:where("leaked")
+    :group("file, line, func, zone, tag, type, pool, stack", "bytes = sum(size), blocks = count()")
+    :top(options.top, "bytes, blocks")
+if not blocks.is_for_people() then
+    blocks.print(
+        places:select("bytes, blocks, file, line, func, zone, tag, type, pool, stack"),
+        "Leaks",
+        "leaks"
+    )
+elseif leaks == 0 then
+    proflua.note(unknown > 0 and "No block is known to have leaked." or "Nothing leaked.")
+else
+    local list = places:with("at = " .. blocks.AT):collect()
+    local shown = 0
+    for number, place in ipairs(list) do
+        rawset(place, "number", number)
+        shown = shown + place.blocks
+    end
+    columns = { "number", "bytes", "blocks", "at", "func", "zone", "tag", "type", "pool" }
+    blocks.print(proflua.table(list, { columns = columns, units = blocks.UNITS }), "By place", "leaks")
+    if shown < leaks then
+        proflua.note(("%d more blocks are elsewhere: raise --top"):format(leaks - shown))
+    end
+    for number, place in ipairs(list) do
+        local stack, names = place.stack or {}, {}
+        for depth = #stack, math.max(#stack - FRAMES_SHOWN + 1, 1), -1 do
+            names[#names + 1] = stack[depth]
+        end
+        if #stack > FRAMES_SHOWN then names[#names + 1] = "…" end
+        if #names > 0 then proflua.note(("%d: %s"):format(number, table.concat(names, " < "))) end
+    end
+end
+
+if unknown > 0 then
+    proflua.warn(
+        ("%d %s left out, since frees may have been lost: events were dropped, the channel 'memory' was off or paused, or this is a part of a capture"):format(
+            unknown,
+            unknown == 1 and "block is" or "blocks are"
+        )
+    )
+end
+local state = capture.info.state
+if leaks > 0 and not options.to and (state == "cut" or state == "live") then
+    proflua.warn(("%s is %s, so the program may have freed these later"):format(capture, state))
+end

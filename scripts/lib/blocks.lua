@@ -1,0 +1,71 @@
+-- What the reports on memory share.
+local blocks = {}
+
+blocks.HOW_TO_RECORD = "record with `proflua record --allocs`, or report blocks with PROF_ALLOC and PROF_FREE "
+    .. "and leave the channel 'memory' on"
+
+-- A short place in the source, or failing that a function.
+blocks.AT = "coalesce(extract(file, '[^/]*$') .. ':' .. line, func, stack[-1])"
+
+---@return boolean
+function blocks.is_for_people()
+    local format = proflua.output_format()
+    return format == "text" or format == "markdown"
+end
+
+---@param pool string?
+---@return string
+function blocks.pool_name(pool) return pool and ("the pool '%s'"):format(pool) or "the unnamed pool" end
+
+---@param source proflua.Capture
+---@param filters { pool: string?, pid: integer? }
+---@return proflua.Table allocations of that pool and process
+function blocks.choose(source, filters)
+    local rows = source.allocs
+    if filters.pool then rows = rows:where("coalesce(pool, '') == ?", filters.pool) end
+    if filters.pid then rows = rows:where({ pid = filters.pid }) end
+    if not (filters.pool or filters.pid) or rows:limit(1):count() > 0 then return rows end
+    local known = {}
+    for row in source.allocs:group("pool, pid", "size = sum(size)"):top(10, "size"):rows() do
+        known[#known + 1] = ("'%s' in %s"):format(row.pool or "", row.pid or "no process")
+    end
+    if #known > 0 then
+        proflua.fail(("%s has no such pool or process; it has %s"):format(source, table.concat(known, ", ")))
+    end
+    return rows
+end
+
+---Prints a small table. People are spared its empty columns, and a `pid` that never differs.
+---@param rows proflua.Table
+---@param title string
+---@param key string
+function blocks.print(rows, title, key)
+    local list = blocks.is_for_people() and rows:collect()
+    if not list then return rows:print({ title = title, key = key }) end
+    if #list == 0 then return end
+    local kept = {}
+    for _, name in ipairs(rows:columns()) do
+        local usual = name == "pid" and list[1].pid or nil
+        for _, row in ipairs(list) do
+            if row[name] ~= usual then
+                kept[#kept + 1] = name
+                break
+            end
+        end
+    end
+    for _, row in ipairs(list) do
+        rawset(row, "pool", rawget(row, "pool") or "(unnamed)")
+    end
+    proflua
+        .table(list, { columns = kept, units = blocks.UNITS })
+        :print({ title = title, key = key, width = 120 })
+end
+
+-- The units of the reports' columns, which Lua values don't carry.
+blocks.UNITS = { pid = "id", line = "id", frame = "id", start = "moment", peak_at = "moment" }
+for name in ("peak allocated freed leaked bytes live touched storage used reserved"):gmatch("%S+") do
+    blocks.UNITS[name] = "bytes"
+end
+blocks.UNITS.share, blocks.UNITS.unused = "ratio", "ratio"
+
+return blocks

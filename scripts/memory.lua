@@ -1,0 +1,211 @@
+-- Memory over time, its peak and what made that up, fragmentation, and reported totals.
+--
+-- With --by, the bytes allocated and freed for each zone, frame, tag and so on. Pools are never
+-- added up, since one may lie inside another.
+local blocks = require("lib.blocks")
+
+local options = proflua.options({
+    by = {
+        choices = { "zone", "frame", "tag", "type", "stack", "line", "pool", "thread" },
+        many = true,
+        help = "print only the bytes allocated and freed for each of these",
+    },
+    pool = { placeholder = "NAME", help = "only this pool; '' is the one without a name" },
+    pid = { type = "integer", help = "only this process" },
+    top = { default = 10, short = "n", help = "rows in each list" },
+    steps = { default = 12, help = "rows of the use over time" },
+})
+for _, name in ipairs({ "top", "steps" }) do
+    if options[name] < 1 then proflua.fail(("--%s needs 1 or more, not %d"):format(name, options[name])) end
+end
+if #captures > 1 then proflua.fail(("memory reads one capture, and %d are given"):format(#captures)) end
+
+local PAGE, BAR = 4096, 30
+-- A nil key joins nothing, so these stand in for the pool and the process.
+local chosen =
+    blocks.choose(capture, options):with("pool_key = coalesce(pool, ''), pid_key = coalesce(pid, 0)")
+-- What `in_use` counts: also a block that lived for no time, and one whose free may have been lost.
+local AT_PEAK =
+    [[start <= peak_at and (coalesce(finish > peak_at, true) or duration == nil and finish == peak_at
+                  and open ~= false or start == peak_at and in_use == peak)]]
+
+---@param rows table[]
+---@param columns string[]
+---@return proflua.Table
+local function table_of(rows, columns) return proflua.table(rows, { columns = columns, units = blocks.UNITS }) end
+
+---@param by string
+local function report_by(by)
+    local keys = by == "pool" and "pool" or by == "line" and "file, line, func, pool" or by .. ", pool"
+    local totals = "allocated = sum(size), allocations = count(), leaked = sum(open and size or 0)"
+    local FREED = "freed = sum(duration ~= nil and size or 0), frees = count(duration)"
+    local rows = chosen:group(keys, totals .. ", " .. FREED)
+    -- A free has a zone, a frame and a thread of its own.
+    if by == "zone" or by == "frame" or by == "thread" then
+        rows = chosen
+            :group(keys, totals)
+            :concat(chosen:where("duration ~= nil"):group(("%s = free_%s, pool"):format(by, by), FREED))
+            :group(
+                keys,
+                [[allocated = sum(allocated), allocations = sum(allocations), leaked = sum(leaked),
+                  freed = sum(freed), frees = sum(frees)]]
+            )
+    end
+    rows = rows:top(options.top, "allocated + freed")
+    if by == "line" and blocks.is_for_people() then rows = rows:with("file = extract(file, '[^/]*$')") end
+    local figures = "allocated, allocations, freed, frees, leaked"
+    rows = rows:select(by == "stack" and figures .. ", pool, stack" or keys .. ", " .. figures)
+    blocks.print(rows, "By " .. by, "by_" .. by)
+end
+
+---@return table[] pools with the highest peak first
+local function find_pools()
+    local pools = chosen
+        :group(
+            "pool, pid, pool_key, pid_key",
+            [[peak = max(in_use), allocated = sum(size), allocations = count(), leaked = sum(open and size or 0),
+              storage = peak(storage), doubtful = sum(duration == nil and coalesce(alive_until < finish, true))]]
+        )
+        :top(options.top, "peak")
+        :collect()
+    if #pools == 0 then return pools end
+    local moments = chosen
+        :join(table_of(pools, { "pool_key", "pid_key", "peak" }), "pool_key, pid_key")
+        :where("in_use == peak")
+        :group("pool_key, pid_key", "peak_at = min(start)")
+    return proflua.table(pools):join(moments, "pool_key, pid_key"):sort("-peak, pool, pid"):collect()
+end
+
+---@param rows proflua.Table one pool's
+---@param name string
+local function report_over_time(rows, name)
+    local width = capture.info.duration // options.steps + 1
+    local ends = rows:where("open == false and finish ~= nil")
+        :group("step = finish // ?", "freed = sum(size)", width)
+    local changes = {}
+    local starts = rows:group("step = start // ?", "allocated = sum(size), peak = max(in_use)", width)
+    for row in starts:with("step = greatest(step, 0)"):join(ends, "step", "full"):rows() do
+        changes[row.step] = row
+    end
+    local steps, live, highest = {}, 0, 1
+    for step = 0, capture.info.duration // width do
+        local change = changes[step] or {}
+        local allocated, freed, peak =
+            change.allocated or 0, change.freed or 0, math.max(live, change.peak or 0)
+        live, highest = live + allocated - freed, math.max(highest, peak)
+        steps[#steps + 1] =
+            { start = step * width, allocated = allocated, freed = freed, live = live, peak = peak }
+    end
+    for _, step in ipairs(steps) do
+        step.use = ("█"):rep(math.ceil(math.max(step.peak, 0) / highest * BAR))
+    end
+    local columns = { "start", "allocated", "freed", "live", "peak", blocks.is_for_people() and "use" or nil }
+    blocks.print(table_of(steps, columns), "Over time, in " .. name, "over_time")
+end
+
+---The bytes of the pages that live blocks touch. Blocks that overlap are at no real addresses.
+---@param live proflua.Table
+---@param when string
+---@return proflua.Table
+local function pages_touched(live, when)
+    return live:where("size > 0")
+        :select("pool, pid, address, size")
+        :sort("pool, pid, address")
+        :with("before = lag(address + size, 1, pool, pid)")
+        :with(
+            "first = ifelse(before == nil, address // ?, greatest(address // ?, (before - 1) // ? + 1))",
+            PAGE,
+            PAGE,
+            PAGE
+        )
+        :group(
+            "pool, pid",
+            "live = sum(size), pages = sum((address + size - 1) // ? - first + 1), overlaps = sum(before > address)",
+            PAGE
+        )
+        :where("overlaps == 0")
+        :select("pool, pid, when = ?, live, touched = unit(pages * ?, 'bytes')", when, PAGE)
+        :with("unused = unit(1 - live / touched, 'ratio')")
+end
+
+---@param pools table[]
+local function report_pools(pools)
+    local columns = { "pool", "pid", "peak", "peak_at", "allocated", "allocations", "leaked", "storage" }
+    blocks.print(table_of(pools, columns), "Pools", "pools")
+    local first = pools[1]
+    local name = blocks.pool_name(first.pool)
+    if #pools > 1 then
+        proflua.note("A pool may lie inside another. --pool and --pid choose the one shown below.")
+    end
+    for _, pool in ipairs(pools) do
+        if pool.doubtful > 0 then
+            proflua.warn(
+                ("frees may have been lost in %s, so its use may be overstated"):format(
+                    blocks.pool_name(pool.pool)
+                )
+            )
+        end
+    end
+
+    local listed =
+        chosen:join(table_of(pools, { "pool_key", "pid_key", "peak", "peak_at" }), "pool_key, pid_key")
+    local rows = chosen:where({ pool_key = first.pool_key, pid_key = first.pid_key })
+    report_over_time(rows, name)
+    blocks.print(
+        rows:with("peak = ?, peak_at = ?", first.peak, first.peak_at)
+            :where(AT_PEAK)
+            :group("at = " .. blocks.AT .. ", zone, tag, type", "bytes = sum(size), blocks = count()")
+            :top(options.top, "bytes")
+            :select("bytes, share = unit(bytes / ?, 'ratio'), blocks, at, zone, tag, type", first.peak),
+        ("At the peak of %s, in %s"):format(proflua.format(first.peak, "bytes"), name),
+        "at_peak"
+    )
+    blocks.print(
+        pages_touched(listed:where(AT_PEAK), "peak")
+            :concat(pages_touched(listed:where("open"), "end"))
+            :sort("pool, pid, when == 'end'"),
+        "Fragmentation: live bytes against the 4 KiB pages that they touch",
+        "fragmentation"
+    )
+    for _, pool in ipairs(pools) do
+        if pool.storage or not blocks.is_for_people() then
+            local stored = chosen:where("storage ~= nil"):group(
+                "type, tag, pool",
+                "peak = peak(storage), leaked = sum(open and storage or 0)"
+            )
+            return blocks.print(stored:top(options.top, "peak"), "Storage held elsewhere", "storage")
+        end
+    end
+end
+
+---@param totals proflua.Table
+local function report_heaps(totals)
+    local keys = "name, pid, off_heap"
+    local rows = totals
+        :with("name_key = coalesce(name, '')")
+        :join(
+            totals:group(
+                "name_key = coalesce(name, ''), pid, off_heap",
+                "peak = max(used), start = max(start)"
+            ),
+            "name_key, pid, off_heap, start"
+        )
+        :group(keys, "peak = max(peak), used = max(used), reserved = max(reserved)")
+        :with("unused = unit(ifelse(off_heap, nil, 1 - used / reserved), 'ratio')")
+    blocks.print(rows:top(options.top, "peak"), "Reported totals: the peak, and the last report", "heaps")
+end
+
+local totals = options.pid and capture.heaps:where({ pid = options.pid }) or capture.heaps
+local has_blocks = chosen:limit(1):count() > 0
+if not has_blocks then
+    local text = ("%s has no allocations: %s"):format(capture, blocks.HOW_TO_RECORD)
+    if #options.by > 0 or totals:count() == 0 then proflua.fail(text) end
+    proflua.warn(text)
+end
+for _, by in ipairs(options.by) do
+    report_by(by)
+end
+if #options.by == 0 then
+    if has_blocks then report_pools(find_pools()) end
+    report_heaps(totals)
+end
