@@ -96,12 +96,9 @@ else
 end
 
 if unknown > 0 then
-    proflua.warn(
-        ("%d %s left out, since frees may have been lost: events were dropped, the channel 'memory' was off or paused, or this is a part of a capture"):format(
-            unknown,
-            unknown == 1 and "block is" or "blocks are"
-        )
-    )
+    local text = "%d %s left out, since frees may have been lost: events were dropped, "
+        .. "the channel 'memory' was off or paused, or this is a part of a capture"
+    proflua.warn(text:format(unknown, unknown == 1 and "block is" or "blocks are"))
 end
 local state = capture.info.state
 if leaks > 0 and not options.to and (state == "cut" or state == "live") then

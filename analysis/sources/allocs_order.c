@@ -56,13 +56,13 @@ static bool fits(const struct pairer *pairer, const struct memory_event *event) 
            (!event_address(event) && !event->pool->has_zero);
 }
 
-/* The first event of its own thread that it depends on, among those held before `end`; or `end`. */
-static size_t blocker(const struct pairer *pairer, const struct memory_event *event, size_t end) {
+/* Whether it depends on an event of its own thread that is held before `end`. */
+static bool is_behind(const struct pairer *pairer, const struct memory_event *event, size_t end) {
     for (size_t at = pairer->first_held; at < end; at++) {
         const struct memory_event *earlier = &held_at(pairer, at)->event;
-        if (are_related(earlier, event) && track_of(earlier) == track_of(event)) return at;
+        if (are_related(earlier, event) && track_of(earlier) == track_of(event)) return true;
     }
-    return end;
+    return false;
 }
 
 static bool hold(struct pairer *pairer, const struct memory_event *event, bool was_taken_back) {
@@ -101,7 +101,7 @@ static bool apply(struct pairer *pairer, const struct memory_event *event) {
         struct held *held = held_at(pairer, at++);
         if (!held->is_stirred) continue;
         held->is_stirred = false;
-        if (!fits(pairer, &held->event) || blocker(pairer, &held->event, at - 1) < at - 1) continue;
+        if (!fits(pairer, &held->event) || is_behind(pairer, &held->event, at - 1)) continue;
         struct memory_event next = unhold(held);
         if (!pairer_apply(pairer, &next)) return false;
         if (stir(pairer, &next)) at = pairer->first_held;
@@ -150,14 +150,15 @@ static bool take_back_free(struct pairer *pairer, const struct memory_event *eve
     return true;
 }
 
-/* Takes back an event that may have jumped over the held one and its opposite. */
-static bool take_back(struct pairer *pairer, size_t at) {
+/* Takes back an event that may have jumped, by at most so much, over a held one and its opposite.
+ */
+static bool take_back(struct pairer *pairer, size_t at, int64_t most_ns) {
     struct memory_event event = held_at(pairer, at)->event;
     if (held_at(pairer, at)->was_taken_back || !changes_life(&event) || fits(pairer, &event))
         return true;
     int64_t opposite = time_of_opposite(pairer, at);
     if (opposite == NIL) return true;
-    int64_t since = wrapping_subtract(opposite, WINDOW_NS);
+    int64_t since = wrapping_subtract(opposite, most_ns);
     return event_acquires(&event) ? take_back_allocation(pairer, &event, since)
                                   : take_back_free(pairer, &event, since);
 }
@@ -169,15 +170,23 @@ static bool let_through(struct pairer *pairer, size_t at) {
 
 /* Applies a held event that can wait no longer. */
 static bool force(struct pairer *pairer, size_t at) {
-    return take_back(pairer, at) && let_through(pairer, at);
+    return take_back(pairer, at, WINDOW_NS) && let_through(pairer, at);
 }
 
-/* Holds an event behind the one at `first`, which it may show to have been jumped over. */
-static bool hold_behind(struct pairer *pairer, const struct memory_event *event, size_t first) {
-    if (!hold(pairer, event, false)) return false;
-    if (blocker(pairer, &held_at(pairer, first)->event, first) < first) return true;
-    return take_back(pairer, first) &&
-           (!fits(pairer, &held_at(pairer, first)->event) || let_through(pairer, first));
+/* Before an event joins an address on which other threads wait, sees whether they were jumped over.
+ * If the event would let them through too, the account that moves a time by less is taken. */
+static bool settle_jumps(struct pairer *pairer, const struct memory_event *event) {
+    for (size_t at = pairer->first_held; at < held_end(pairer); at++) {
+        const struct memory_event *held = &held_at(pairer, at)->event;
+        if (held->pool != event->pool || event_address(held) != event_address(event) ||
+            track_of(held) == track_of(event) || is_behind(pairer, held, at))
+            continue;
+        bool is_awaited = changes_life(event) && event_acquires(event) != event_acquires(held);
+        int64_t most_ns = is_awaited ? wrapping_subtract(time_of(event), time_of(held)) : WINDOW_NS;
+        if (!take_back(pairer, at, most_ns)) return false;
+        if (fits(pairer, &held_at(pairer, at)->event) && !let_through(pairer, at)) return false;
+    }
+    return true;
 }
 
 static bool expire(struct pairer *pairer, int64_t now) {
@@ -213,9 +222,10 @@ bool pairer_take(struct pairer *pairer, const struct memory_event *event) {
     if (UNLIKELY(pairer->held.size) && !expire(pairer, time_of(event))) return false;
     if (!event->pool->is_shared) return pairer_apply(pairer, event);
     if (event->kind == MEMORY_DISCARD) return take_discard(pairer, event);
-    size_t end = held_end(pairer);
-    size_t first = event->pool->held_count ? blocker(pairer, event, end) : end;
-    if (first < end) return hold_behind(pairer, event, first);
+    if (UNLIKELY(event->pool->held_count)) {
+        if (!settle_jumps(pairer, event)) return false;
+        if (is_behind(pairer, event, held_end(pairer))) return hold(pairer, event, false);
+    }
     return fits(pairer, event) ? apply(pairer, event) : hold(pairer, event, false);
 }
 
