@@ -18,6 +18,7 @@ local options = proflua.options({
 for _, name in ipairs({ "top", "steps" }) do
     if options[name] < 1 then proflua.fail(("--%s needs 1 or more, not %d"):format(name, options[name])) end
 end
+if options.steps > 1000 then proflua.fail(("--steps takes at most 1000, not %d"):format(options.steps)) end
 if #captures > 1 then proflua.fail(("memory reads one capture, and %d are given"):format(#captures)) end
 
 local PAGE, BAR = 4096, 30
@@ -80,24 +81,25 @@ end
 ---@param name string
 local function report_over_time(rows, name)
     local width = capture.info.duration // options.steps + 1
-    local ends = rows:where("open == false and finish ~= nil")
-        :group("step = finish // ?", "freed = sum(size)", width)
-    local changes = {}
-    local starts = rows:group("step = start // ?", "allocated = sum(size), peak = max(in_use)", width)
-    for row in starts:with("step = greatest(step, 0)"):join(ends, "step", "full"):rows() do
-        changes[row.step] = row
+    local steps = {}
+    for index = 1, capture.info.duration // width + 1 do
+        steps[index] = { start = (index - 1) * width, allocated = 0, freed = 0, peak = 0 }
     end
-    local steps, live, highest = {}, 0, 1
-    for step = 0, capture.info.duration // width do
-        local change = changes[step] or {}
-        local allocated, freed, peak =
-            change.allocated or 0, change.freed or 0, math.max(live, change.peak or 0)
-        live, highest = live + allocated - freed, math.max(highest, peak)
-        steps[#steps + 1] =
-            { start = step * width, allocated = allocated, freed = freed, live = live, peak = peak }
+    local function step_at(number) return steps[math.min(math.max(number + 1, 1), #steps)] end
+    local spans =
+        rows:with("first = start // ?, last = ifelse(open == false, finish // ?, nil)", width, width)
+    for span in spans:group("first, last", "bytes = sum(size), peak = max(in_use)"):rows() do
+        local first, last = step_at(span.first), span.last and step_at(span.last)
+        first.allocated, first.peak = first.allocated + span.bytes, math.max(first.peak, span.peak or 0)
+        if last then last.freed = last.freed + span.bytes end
+    end
+    local live, highest = 0, 1
+    for _, step in ipairs(steps) do
+        step.peak, step.live = math.max(step.peak, live), live + step.allocated - step.freed
+        live, highest = step.live, math.max(highest, step.peak)
     end
     for _, step in ipairs(steps) do
-        step.use = ("█"):rep(math.ceil(math.max(step.peak, 0) / highest * BAR))
+        step.use = ("█"):rep(math.ceil(step.peak / highest * BAR))
     end
     local columns = { "start", "allocated", "freed", "live", "peak", blocks.is_for_people() and "use" or nil }
     blocks.print(table_of(steps, columns), "Over time, in " .. name, "over_time")

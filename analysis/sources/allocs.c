@@ -4,7 +4,7 @@
 #include "analysis/sources/merge.h"
 #include "format/memory.h"
 
-enum { MORSEL_EVENTS = 32768, CACHED_POOLS = 256 };
+enum { MORSEL_EVENTS = 32768, CACHED_POOLS = 256, LOOK_AHEAD = 16, CACHED_BLOCKS = 1024 };
 
 struct process {
     int64_t track;       /* one that has memory events, or NIL */
@@ -51,6 +51,20 @@ static struct pool *find_pool(struct scan *scan, int64_t track, int64_t site) {
     return map_put(&process->pools, key, BUFFER_COUNT(&scan->pools, struct pool *)) ? pool : NULL;
 }
 
+/* Addresses are scattered, so most of the time would go to cache misses. Later events of a thread
+ * are likely to be in the same pool. */
+__attribute__((always_inline)) static inline void
+look_ahead(const struct scan *scan, const struct pool *pool, const int64_t *addresses) {
+    const struct map *places = &pool->places;
+    __builtin_prefetch(&places->entries[hash_word((uint64_t)addresses[LOOK_AHEAD]) & places->mask]);
+    size_t place =
+        places->entries[hash_word((uint64_t)addresses[LOOK_AHEAD / 2]) & places->mask].value;
+    const struct block *block = BUFFER_ITEMS(&scan->pairer.blocks, struct block) + place - !!place;
+    __builtin_prefetch(&block->cells[0]);
+    __builtin_prefetch(&block->cells[BLOCK_FINISH / 2]);
+    __builtin_prefetch(&block->cells[BLOCK_FINISH - 1]);
+}
+
 static bool take_event(struct scan *scan, const struct events *events, size_t row) {
     int64_t track = events->track, site = events->sites[row];
     struct cached_pool *cached =
@@ -61,6 +75,8 @@ static bool take_event(struct scan *scan, const struct events *events, size_t ro
     }
     struct listed_zone zone = BUFFER_ITEMS(&events->listed, struct listed_zone)[events->zones[row]];
     const int64_t *const *numbers = events->numbers;
+    if (cached->pool->places.count > CACHED_BLOCKS && row + LOOK_AHEAD < events->count)
+        look_ahead(scan, cached->pool, numbers[MEMORY_ADDRESS] + row);
     struct memory_event event = {
         {{track, site, events->times[row], zone.name, zone.id, zone.path,
           numbers[MEMORY_ADDRESS][row], numbers[MEMORY_SIZE][row], numbers[MEMORY_LABEL][row],
