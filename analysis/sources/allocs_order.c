@@ -39,6 +39,10 @@ static bool is_move(const struct memory_event *event) {
     return event->kind == MEMORY_MOVING || event->kind == MEMORY_MOVED;
 }
 
+static bool changes_life(const struct memory_event *event) {
+    return event_acquires(event) || event->kind == MEMORY_FREE || event->kind == MEMORY_MOVING;
+}
+
 static bool are_related(const struct memory_event *a, const struct memory_event *b) {
     return a->pool == b->pool &&
            (event_address(a) == event_address(b) || a->kind == MEMORY_DISCARD ||
@@ -106,11 +110,12 @@ static bool apply(struct pairer *pairer, const struct memory_event *event) {
 }
 
 /* When the thread of a held event next did the opposite on its address, or NIL. */
-static int64_t time_of_opposite(const struct pairer *pairer, const struct memory_event *event) {
-    for (size_t at = pairer->first_held; at < held_end(pairer); at++) {
+static int64_t time_of_opposite(const struct pairer *pairer, size_t at) {
+    const struct memory_event *event = &held_at(pairer, at)->event;
+    while (++at < held_end(pairer)) {
         const struct memory_event *later = &held_at(pairer, at)->event;
         if (later->pool != event->pool || event_address(later) != event_address(event) ||
-            track_of(later) != track_of(event) || !(event_acquires(later) || event_releases(later)))
+            track_of(later) != track_of(event) || !changes_life(later))
             continue;
         return event_acquires(later) != event_acquires(event) ? time_of(later) : NIL;
     }
@@ -145,19 +150,43 @@ static bool take_back_free(struct pairer *pairer, const struct memory_event *eve
     return true;
 }
 
+/* Takes back an event that may have jumped, by at most so much, over a held one and its opposite.
+ */
+static bool take_back(struct pairer *pairer, size_t at, int64_t most_ns) {
+    struct memory_event event = held_at(pairer, at)->event;
+    if (held_at(pairer, at)->was_taken_back || !changes_life(&event) || fits(pairer, &event))
+        return true;
+    int64_t opposite = time_of_opposite(pairer, at);
+    if (opposite == NIL) return true;
+    int64_t since = wrapping_subtract(opposite, most_ns);
+    return event_acquires(&event) ? take_back_allocation(pairer, &event, since)
+                                  : take_back_free(pairer, &event, since);
+}
+
+static bool let_through(struct pairer *pairer, size_t at) {
+    struct memory_event event = unhold(held_at(pairer, at));
+    return apply(pairer, &event);
+}
+
 /* Applies a held event that can wait no longer. */
 static bool force(struct pairer *pairer, size_t at) {
-    bool may_mend = !held_at(pairer, at)->was_taken_back;
-    struct memory_event event = unhold(held_at(pairer, at));
-    may_mend &= (event_acquires(&event) || event_releases(&event)) && !fits(pairer, &event);
-    int64_t opposite = may_mend ? time_of_opposite(pairer, &event) : NIL;
-    if (opposite != NIL) {
-        int64_t since = wrapping_subtract(opposite, WINDOW_NS);
-        if (!(event_acquires(&event) ? take_back_allocation(pairer, &event, since)
-                                     : take_back_free(pairer, &event, since)))
-            return false;
+    return take_back(pairer, at, WINDOW_NS) && let_through(pairer, at);
+}
+
+/* Before an event joins an address on which other threads wait, sees whether they were jumped over.
+ * If the event would let them through too, the account that moves a time by less is taken. */
+static bool settle_jumps(struct pairer *pairer, const struct memory_event *event) {
+    for (size_t at = pairer->first_held; at < held_end(pairer); at++) {
+        const struct memory_event *held = &held_at(pairer, at)->event;
+        if (held->pool != event->pool || event_address(held) != event_address(event) ||
+            track_of(held) == track_of(event) || is_behind(pairer, held, at))
+            continue;
+        bool is_awaited = changes_life(event) && event_acquires(event) != event_acquires(held);
+        int64_t most_ns = is_awaited ? wrapping_subtract(time_of(event), time_of(held)) : WINDOW_NS;
+        if (!take_back(pairer, at, most_ns)) return false;
+        if (fits(pairer, &held_at(pairer, at)->event) && !let_through(pairer, at)) return false;
     }
-    return apply(pairer, &event);
+    return true;
 }
 
 static bool expire(struct pairer *pairer, int64_t now) {
@@ -193,10 +222,11 @@ bool pairer_take(struct pairer *pairer, const struct memory_event *event) {
     if (UNLIKELY(pairer->held.size) && !expire(pairer, time_of(event))) return false;
     if (!event->pool->is_shared) return pairer_apply(pairer, event);
     if (event->kind == MEMORY_DISCARD) return take_discard(pairer, event);
-    if (!fits(pairer, event) ||
-        (event->pool->held_count && is_behind(pairer, event, held_end(pairer))))
-        return hold(pairer, event, false);
-    return apply(pairer, event);
+    if (UNLIKELY(event->pool->held_count)) {
+        if (!settle_jumps(pairer, event)) return false;
+        if (is_behind(pairer, event, held_end(pairer))) return hold(pairer, event, false);
+    }
+    return fits(pairer, event) ? apply(pairer, event) : hold(pairer, event, false);
 }
 
 bool pairer_drain(struct pairer *pairer) {
