@@ -11,10 +11,6 @@ enum { NAME_BYTES = 1024 };
 /* No pointer has these top bits, so a section's id is no other task's. */
 #define SECTION_IDS UINT64_C(0x7ec7000000000000)
 
-void prof_tracy_text_abi1(const char *text, size_t length) {
-    CALL(active_client, note(RECORD_ZONE_TEXT, sized_text(text, length), 0));
-}
-
 /* The C library may allocate while it formats, which is not the program's doing. */
 PRINTF_LIKE(2, 0)
 static bool format_name(char name[NAME_BYTES], const char *format, va_list values) {

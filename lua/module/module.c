@@ -108,7 +108,7 @@ static bool takes_notes(lua_State *L) {
 static int text(lua_State *L) {
     size_t length;
     const char *words = luaL_checklstring(L, 1, &length);
-    if (takes_notes(L)) prof_tracy_text_abi1(words, length);
+    if (takes_notes(L)) prof_text_sized(words, length);
     return 0;
 }
 

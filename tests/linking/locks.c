@@ -38,7 +38,7 @@ static void *take_turn(void *unused) {
     return unused;
 }
 
-static void *die_holding(void *unused) {
+__attribute__((unused)) static void *die_holding(void *unused) {
     pthread_mutex_lock(&robust);
     return unused;
 }

@@ -54,6 +54,46 @@ target_link_libraries(static proflua::static)
     check_recording("cmake/static")
 end)
 
+t.test("Tracy's macros, the lock wrappers and the Lua module work from the installed tree", function()
+    install("PREFIX=" .. prefix)
+    local env = { PKG_CONFIG_PATH = prefix .. "/lib/pkgconfig", LUA_CPATH = prefix .. "/lib/lua/5.4/?.so" }
+    local function count(query, ...)
+        succeed({ prefix .. "/bin/proflua", "record", "-o", "part.pcap", "--", ... }, env)
+        return succeed({ prefix .. "/bin/proflua", "-e", query .. ":count()", "part.pcap" })
+    end
+    local function build(source, modules)
+        local line = 'cc "$ROOT/tests/linking/%s.c" $(pkg-config --cflags --libs %s) -pthread -o %s'
+        succeed(line:format(source, modules, source), env)
+    end
+    t.write(t.path("script.lua"), 'local _ <close> = require("proflua").zone("lua")')
+    build("tracy", "proflua-tracy")
+    t.equal(count("zones", "./tracy"), "6\n")
+    build("locks", "proflua")
+    t.equal(count('capture.locks:where{name = "robust"}', "./locks"), "1\n")
+    build("lua_host", "proflua-lua lua5.4")
+    t.equal(count("zones", "./lua_host", "script.lua"), "3\n")
+    t.equal(count("zones", "lua5.4", "script.lua"), "1\n")
+
+    t.write(
+        t.path("CMakeLists.txt"),
+        [[
+cmake_minimum_required(VERSION 3.13)
+project(parts C)
+find_package(proflua REQUIRED)
+find_package(Lua 5.4 REQUIRED)
+add_executable(tracy $ENV{ROOT}/tests/linking/tracy.c)
+target_link_libraries(tracy proflua::tracy)
+add_executable(host $ENV{ROOT}/tests/linking/lua_host.c)
+target_include_directories(host PRIVATE ${LUA_INCLUDE_DIR})
+target_link_libraries(host proflua::lua ${LUA_LIBRARIES})
+]]
+    )
+    succeed({ "cmake", "-S", ".", "-B", "parts", "-DCMAKE_PREFIX_PATH=" .. prefix })
+    succeed({ "cmake", "--build", "parts" })
+    t.equal(count("zones", "parts/tracy"), "6\n")
+    t.equal(count("zones", "parts/host", "script.lua"), "3\n")
+end)
+
 t.test("DESTDIR stages the files, which still name PREFIX", function()
     install("PREFIX=/opt/p", "DESTDIR=" .. t.path("stage"))
     local staged = succeed("cd stage/opt/p && find . ! -type d")
@@ -65,7 +105,14 @@ t.test("DESTDIR stages the files, which still name PREFIX", function()
         "lib/libproflua.a",
         "lib/libproflua.so",
         "lib/libproflua.so.0",
+        "include/proflua/locks.h",
+        "include/proflua/tracy/tracy/Tracy.hpp",
+        "lib/libproflua-lua.a",
+        "lib/lua/5.4/proflua.so",
+        "lib/pkgconfig/proflua-lua.pc",
+        "lib/pkgconfig/proflua-tracy.pc",
         "lib/pkgconfig/proflua.pc",
+        "share/proflua/module-types/proflua.lua",
         "share/man/man1/proflua.1",
         "share/proflua/types/proflua.lua",
     }) do

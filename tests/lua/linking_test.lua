@@ -28,6 +28,14 @@ for _, compiler in ipairs({ "gcc", "clang" }) do
     end)
 end
 
+t.test("every_macro.c leaves out no macro that the header documents", function()
+    local public = t.read(t.build .. "/include/proflua.h"):match("^(.-)The rest is how the macros work")
+    local source = t.read(SOURCES .. "every_macro.c")
+    for name in public:gmatch("#define (PROF_[%u_]*%u)%(") do
+        t.contains(source, name .. "(")
+    end
+end)
+
 t.test("PROFLUA_DISABLE needs no library, evaluates nothing and records nothing", function()
     t.equal(
         recording.run(BUILT .. "disabled", { PROFLUA_OUTPUT = "none.pcap" }),

@@ -131,7 +131,7 @@ PROF_INLINE_ void prof_tracy_image_(const void *pixels, unsigned width, unsigned
                                               (uint64_t)(size)))
 #define PROF_TRACY_ALLOC_(depth) (PROF_ALLOC_ | PROF_TRACY_STACK_(depth))
 /* What only an ignored argument uses still counts as used. */
-#define PROF_TRACY_SKIP_(value) (0 ? (void)(value) : (void)0)
+#define PROF_TRACY_SKIP_(value) ((void)(0 && (value)))
 #define PROF_TRACY_FREE_(depth) (PROF_TRACY_SKIP_(depth), PROF_FREE_)
 #define PROF_TRACY_FIBER_(name) PROF_TRACY_IF_(prof_fiber_enter((uintptr_t)(name), name))
 

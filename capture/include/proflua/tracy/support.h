@@ -30,7 +30,6 @@ struct prof_tracy_lock_;
 struct prof_site_ *prof_place_abi1(const struct prof_place_ *place);
 const char *prof_lasting_text_abi1(const char *text, size_t length);
 
-void prof_tracy_text_abi1(const char *text, size_t length);
 __attribute__((format(printf, 1, 2))) void prof_tracy_rename_abi1(const char *format, ...);
 void prof_tracy_plot_abi1(struct prof_site_ *site, const char *name, double value);
 void prof_tracy_plot_format_abi1(const char *name, int format);

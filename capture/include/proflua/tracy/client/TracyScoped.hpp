@@ -60,7 +60,7 @@ class ScopedZone {
     }
 
     void Text(const char *text, size_t size) {
-        if (began_zone_) prof_tracy_text_abi1(text, size);
+        if (began_zone_) prof_text_sized(text, size);
     }
     void Name(const char *text, size_t size) {
         if (began_zone_) prof_rename(text, size);

@@ -63,7 +63,7 @@ PROF_INLINE_ void ___tracy_emit_zone_end(TracyCZoneCtx zone) {
 }
 
 PROF_INLINE_ void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size) {
-    if (zone.active) prof_tracy_text_abi1(text, size);
+    if (zone.active) prof_text_sized(text, size);
 }
 
 PROF_INLINE_ void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size) {
