@@ -10,7 +10,7 @@
 
 static const char *const pool = "arena";
 static constexpr const char *constant = "constant";
-const char unended[] = {'a', 'b', 'c', 'd'};
+char unended[] = {'a', 'b', 'c', 'd'};
 char block[16];
 
 struct Queue {

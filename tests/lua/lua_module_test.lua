@@ -5,7 +5,8 @@ local rows = recording.rows
 
 local HOST = t.build .. "/tests/linking/lua_host"
 local PATHS = { LUA_CPATH = t.build .. "/lib/lua/5.4/?.so" }
-local PRELUDE = 'local prof = require("proflua") local function mark(name) local _ <close> = prof.zone(name) end '
+local PRELUDE =
+    'local prof = require("proflua") local function mark(name) local _ <close> = prof.zone(name) end '
 
 local function interpreter()
     if t.is_sanitized then t.skip("a sanitized module needs its runtime in the interpreter") end
@@ -31,9 +32,12 @@ end
 
 -- In the host, so that the sanitizers see it. The script's last statement must be reached.
 local function nests(name, script, expected)
-    t.test(name, function()
-        t.equal(tree(record(HOST, script .. ' mark("done")')), ("script(%s done) after"):format(expected))
-    end)
+    t.test(
+        name,
+        function()
+            t.equal(tree(record(HOST, script .. ' mark("done")')), ("script(%s done) after"):format(expected))
+        end
+    )
 end
 
 recording.both("the stock interpreter records zones and events with the script's lines", function(way)
@@ -56,7 +60,10 @@ recording.both("the stock interpreter records zones and events with the script's
     t.equal(rows(run.counters, "name value unit"), { { "heap", 64, "bytes" } })
     t.equal(rows(run.messages, "text severity channel line zone"), { { "low", "warning", "net", 5, "load" } })
     t.equal({ t.column(run.bookmarks, "name"), run.info.metadata.level }, { { "here" }, "3" })
-    t.equal({ run.frames:where("not open"):count(), run.frame_sets:where({ name = "audio" }):count() }, { 1, 1 })
+    t.equal(
+        { run.frames:where("not open"):count(), run.frame_sets:where({ name = "audio" }):count() },
+        { 1, 1 }
+    )
 end)
 
 t.test("the replaced functions behave as Lua's own, while dormant too", function()
@@ -159,12 +166,16 @@ t.test("a wrapped function may recurse deeply, and a zone makes no garbage", fun
     for _ = 1, 1000 do mark("again") end
     assert(collectgarbage("count") == before) mark("done")]]
     local run = record(HOST, script)
-    t.equal({ run.zones:where({ name = "down" }):count(), run.zones:where({ name = "done" }):count() }, { 501, 1 })
+    t.equal(
+        { run.zones:where({ name = "down" }):count(), run.zones:where({ name = "done" }):count() },
+        { 501, 1 }
+    )
 end)
 
 t.test("a loaded module shares the host's client and its zones, and offers Tracy's calls", function()
     local script = [[local tracy = require("proflua.tracy")
     tracy.ZoneEnd()
-    do local _ <close> = prof.zone("a") tracy.ZoneBeginN("b") tracy.ZoneName("c") tracy.ZoneEnd() tracy.ZoneBegin() end]]
+    do local _ <close> = prof.zone("a") tracy.ZoneBeginN("b") tracy.ZoneName("c")
+    tracy.ZoneEnd() tracy.ZoneBegin() end]]
     t.equal(tree(record(HOST, script)), "script(a(c main chunk)) after")
 end)

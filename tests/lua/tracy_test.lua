@@ -5,7 +5,7 @@ local t = require("harness")
 local BUILT, compile, rows = compiling.built, compiling.compile, recording.rows
 
 local function zones_of(run) return rows(run.zones:sort("id"), "name depth text value color") end
-local function with_stacks(query, column) return t.column(query:where("stack != nil"):sort("start"), column) end
+local function with_stacks(query, column) return t.column(query:where("stack ~= nil"):sort("start"), column) end
 
 t.test("the C++ macros record zones, and nothing goes from an inactive one to its parent", function()
     local run = recording.alone(BUILT .. "tracy_cxx")
@@ -25,14 +25,20 @@ t.test("the C++ macros record zones, and nothing goes from an inactive one to it
         { "a", 2, false, false, false },
     })
     t.equal(with_stacks(run.zones, "name"), { "number 1", "NS", "zones", "ena" })
-    t.equal(rows(run.zones:where("depth == 0"), "line"), { { compiling.line_of("tracy.cpp", "// the first") } })
+    t.equal(
+        rows(run.zones:where("depth == 0"), "line"),
+        { { compiling.line_of("tracy.cpp", "// the first") } }
+    )
     t.equal(rows(run.zones:where({ name = "a" }), "file line func"), { { "made.cpp", 13, "function" } })
     t.equal(run.anomalies:count(), 0)
 end)
 
 t.test("the C++ macros record plots, messages, memory, frames, sections and locks", function()
     local run = recording.alone(BUILT .. "tracy_cxx")
-    t.equal(rows(run.counters:sort("start"), "name value unit"), { { "heap", 4096, "bytes" }, { "speed", 1.5, false } })
+    t.equal(
+        rows(run.counters:sort("start"), "name value unit"),
+        { { "heap", 4096, "bytes" }, { "speed", 1.5, false } }
+    )
     t.equal(rows(run.messages:sort("start"), "text severity color thread"), {
         { "abcd", "info", false, "first" },
         { "red", "info", 0xff0000, "first" },
@@ -70,7 +76,10 @@ t.test("the C macros and their contexts record the same", function()
         { "older", 1, false, false, false },
     })
     t.equal(rows(run.zones:where({ name = "a" }), "file line"), { { "made.c", 13 } })
-    t.equal(rows(run.locks:sort("start"), "name shared open"), { { "queue", false, false }, { "ab", true, false } })
+    t.equal(
+        rows(run.locks:sort("start"), "name shared open"),
+        { { "queue", false, false }, { "ab", true, false } }
+    )
     t.equal(rows(run.counters, "name value unit"), { { "load", 50, "percent" } })
     t.equal(rows(run.messages:sort("start"), "text thread"), { { "abc", "first" }, { "on a fiber", "job" } })
     t.equal(rows(run.allocs:sort("start"), "size pool"), { { 1, false }, { 2, "arena" } })
@@ -95,7 +104,10 @@ t.test("LuaRegister gives scripts Tracy's functions, also without TRACY_ENABLE",
     if t.is_sanitized then t.skip("this build has no ordinary library") end
     local lua, code = " $(pkg-config --cflags --libs lua5.4) -o host", "tracy.ZoneBeginN'lua';tracy.ZoneEnd()"
     compile("g++", "-DTRACY_ENABLE", "tracy_lua.cpp", "-lproflua-lua " .. compiling.client .. lua)
-    t.equal(rows(recording.alone("./host " .. code).zones:sort("id"), "name depth"), { { "main", 0 }, { "lua", 1 } })
+    t.equal(
+        rows(recording.alone("./host " .. code).zones:sort("id"), "name depth"),
+        { { "main", 0 }, { "lua", 1 } }
+    )
     compile("g++", "", "tracy_lua.cpp", lua)
     t.equal(t.run({ "./host", code }).code, 0)
 end)

@@ -1,6 +1,7 @@
 ---@meta proflua
 -- What `require "proflua"` gives a program's own scripts. docs/lua-module.md has the rules.
 -- The global `proflua`, with which captures are analysed, is another thing.
+-- luacheck: no unused args
 
 ---@class proflua_module
 local prof = {}

@@ -108,8 +108,8 @@ PROF_INLINE_ void prof_tracy_image_(const void *pixels, unsigned width, unsigned
 
 #define PROF_TRACY_(...)
 #define PROF_TRACY_OR_(on, off) off
-#define PROF_TRACY_ON_(channel, ...)
-#define PROF_TRACY_IF_(call)
+#define PROF_TRACY_ON_(channel, ...) ((void)0)
+#define PROF_TRACY_IF_(call) ((void)0)
 
 #endif
 

@@ -54,7 +54,8 @@
 #define ZoneScopedC(color) ZoneScopedNC(nullptr, color)
 #define ZoneScoped ZoneScopedNC(nullptr, 0)
 
-#define PROF_TRACY_NOTE_(zone, ...) PROF_TRACY_(((zone).has_begun_() ? __VA_ARGS__ : (void)0))
+#define PROF_TRACY_NOTE_(zone, ...)                                                                \
+    PROF_TRACY_OR_(((zone).has_begun_() ? __VA_ARGS__ : (void)0), ((void)0))
 #define ZoneTextV(zone, text, size) PROF_TRACY_NOTE_(zone, (zone).Text(text, size))
 #define ZoneTextVF(zone, ...) PROF_TRACY_NOTE_(zone, prof_textf(__VA_ARGS__))
 #define ZoneNameV(zone, text, size) PROF_TRACY_NOTE_(zone, (zone).Name(text, size))

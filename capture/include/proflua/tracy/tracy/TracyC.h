@@ -28,6 +28,11 @@ struct ___tracy_source_location_data {
     uint32_t line, color;
 };
 
+/* What the start of a wait gives: that the program should report the acquisition too. */
+PROF_INLINE_ int prof_tracy_go_on_(void) {
+    return 1;
+}
+
 /* The functions that programs call when they make source locations of their own. */
 
 PROF_INLINE_ TracyCZoneCtx prof_tracy_context_(int began) {
@@ -172,12 +177,8 @@ typedef const void *TracyCZoneCtx;
 
 #define PROF_TRACY_LOCK_(lock, kind)                                                               \
     PROF_TRACY_ON_("locks", prof_tracy_lock_abi1(&prof_here_, kind, lock))
-/* Its value tells the program to report the acquisition too. */
 #define PROF_TRACY_WAIT_(lock, shared)                                                             \
-    PROF_TRACY_(__extension__({                                                                    \
-        PROF_TRACY_LOCK_(lock, PROF_WAIT_ | (shared));                                             \
-        1;                                                                                         \
-    }))
+    PROF_TRACY_((PROF_TRACY_LOCK_(lock, PROF_WAIT_ | (shared)), prof_tracy_go_on_()))
 #define PROF_TRACY_TRIED_(lock, acquired, shared)                                                  \
     PROF_TRACY_LOCK_(lock, (acquired) ? PROF_ACQUIRED_ | (shared) : (unsigned)PROF_ABANDONED_)
 #define TracyCLockAnnounce(lock) PROF_TRACY_((lock) = prof_tracy_lock_new_abi1(#lock));
