@@ -3,7 +3,7 @@
 
 FOLDERS := format capture analysis render lua scripts tests docs
 ALL_C := $(sort $(shell find $(FOLDERS) -name '*.c'))
-ALL_C_TEXT := $(sort $(shell find $(FOLDERS) -name '*.[ch]' -o -name '*.cpp'))
+ALL_C_TEXT := $(sort $(shell find $(FOLDERS) -name '*.[ch]' -o -name '*.[ch]pp'))
 SOURCE_C := $(filter-out tests/%,$(ALL_C))
 CHECK_FLAGS = $(COMPILE_FLAGS) $(TEST_FLAGS) -Icapture
 LUA_SERVER = $(firstword $(shell command -v lua-language-server) build/tools/bin/lua-language-server)

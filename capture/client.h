@@ -17,6 +17,8 @@ struct origin {
     bool has_stack; /* else only while the channel `stacks` is on */
 };
 
+struct function_hook;
+
 struct client {
     uint32_t abi;
     const uint32_t *(*gate)(void);
@@ -47,8 +49,8 @@ struct client {
     void (*next)(struct prof_site_ *site, struct span name);
     void (*end)(void);
     /* For -finstrument-functions. */
-    void (*enter_function)(const void *function);
-    void (*leave_function)(const void *function);
+    void (*enter_function)(const struct function_hook *hook);
+    void (*leave_function)(const struct function_hook *hook);
     /* A kind that is a RECORD_ZONE_. For a stack the value is the caller. */
     void (*note)(enum record_kind kind, struct span text, int64_t value);
     void (*memory)(const struct origin *origin, enum memory_kind kind, uint64_t address,

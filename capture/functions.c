@@ -208,7 +208,7 @@ static ALWAYS_INLINE void take_turn(const struct function_hook *hook, bool is_en
     struct thread *thread = is_attached || !is_in_handler(hook) ? thread_current() : NULL;
     if (!thread) return;
     uint32_t channel = site_id(&channel_site, STREAM_ZONES);
-    struct turn turn = {thread, &thread->stacks.calls, local.gate = thread->gate};
+    struct turn turn = {thread, &thread->calls, local.gate = thread->gate};
     struct call_stack *stack = turn.stack;
     if (!stack->call_count && !stack->zone_count && !(is_entry && site_is_on(channel))) return;
     struct walk walk;
@@ -227,10 +227,10 @@ static ALWAYS_INLINE void run_hook(const struct function_hook *hook, bool is_ent
     local.busy_at = 0;
 }
 
-void functions_enter(const void *hook) {
+void functions_enter(const struct function_hook *hook) {
     run_hook(hook, true);
 }
 
-void functions_leave(const void *hook) {
+void functions_leave(const struct function_hook *hook) {
     run_hook(hook, false);
 }

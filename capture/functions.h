@@ -30,8 +30,8 @@ struct function_hook {
     struct place place; /* of the hook itself */
 };
 
-/* Each takes a function_hook, and may be called from a signal handler. */
-void functions_enter(const void *hook);
-void functions_leave(const void *hook);
+/* Each may be called from a signal handler. */
+void functions_enter(const struct function_hook *hook);
+void functions_leave(const struct function_hook *hook);
 
 #endif

@@ -26,29 +26,26 @@
 #define PROF_ZONE(name) PROF_ZONE_IN(PROF_CHANNEL, name)
 #define PROF_ZONE_IN(channel, name) PROF_SCOPE_("" channel, "" name, 0)
 #define PROF_ZONE_NAMED(text) PROF_NAMED_SCOPE_(text)
-#define PROF_ZONE_COLOR(name, rgb)                                                                 \
-    PROF_SCOPE_(PROF_CHANNEL, "" name, rgb) /* a constant 0xRRGGBB                                 \
-                                             */
-#define PROF_ZONE_STACK(name)                                                                      \
-    PROF_ZONE(name);                                                                               \
-    PROF_STACK()
+#define PROF_ZONE_COLOR(name, rgb) PROF_SCOPE_(PROF_CHANNEL, "" name, rgb) /* constant 0xRRGGBB */
+#define PROF_ZONE_STACK(name) PROF_STACK_SCOPE_("" name)
 #define PROF_FUNCTION() PROF_SCOPE_(PROF_CHANNEL, __func__, 0)
 
 /* A zone that PROF_END ends, on the same thread. PROF_NEXT ends one and begins the next. */
 #define PROF_BEGIN(name) PROF_BEGIN_IN(PROF_CHANNEL, name)
-#define PROF_BEGIN_IN(channel, name) PROF_AT_("" channel, "" name, prof_begin_(gate_, &site_))
+#define PROF_BEGIN_IN(channel, name)                                                               \
+    PROF_AT_("" channel, "" name, prof_begin_(prof_seen_, &prof_spot_))
 #define PROF_BEGIN_NAMED(text) PROF_AT_(PROF_CHANNEL, "", PROF_BEGIN_NAMED_(text))
-#define PROF_NEXT(name) PROF_AT_(PROF_CHANNEL, "" name, prof_next_(gate_, &site_))
-#define PROF_END() PROF_IF_(prof_end_(gate_))
+#define PROF_NEXT(name) PROF_AT_(PROF_CHANNEL, "" name, prof_next_(prof_seen_, &prof_spot_))
+#define PROF_END() PROF_IF_(prof_end_(prof_seen_))
 
 /* For the innermost open zone. More text goes on a new line; anything else replaces the last.
  * INT64_MIN reads back as no value, and the colour 0 as none. */
-#define PROF_TEXT(text) PROF_IF_(prof_text(text))
-#define PROF_TEXTF(...) PROF_IF_(prof_textf(__VA_ARGS__))
-#define PROF_RENAME(text) PROF_IF_(prof_rename(text, SIZE_MAX)) /* "" changes nothing */
-#define PROF_VALUE(integer) PROF_IF_(prof_value((int64_t)(integer)))
-#define PROF_COLOR(rgb) PROF_IF_(prof_color(rgb))
-#define PROF_STACK() PROF_IF_((prof_stack(), prof_stay_()))
+#define PROF_TEXT(text) PROF_NOTE_(prof_text(text))
+#define PROF_TEXTF(...) PROF_NOTE_(prof_textf(__VA_ARGS__))
+#define PROF_RENAME(text) PROF_NOTE_(prof_rename(text, SIZE_MAX)) /* "" changes nothing */
+#define PROF_VALUE(integer) PROF_NOTE_(prof_value((int64_t)(integer)))
+#define PROF_COLOR(rgb) PROF_NOTE_(prof_color(rgb))
+#define PROF_STACK() PROF_NOTE_((prof_stack(), prof_stay_()))
 
 /* Frames. One lies between two marks of a set, or between a begin and an end on any threads. */
 #define PROF_FRAME() PROF_IF_(prof_frame())
@@ -129,14 +126,14 @@
 /* A unit is "ns", "bytes", "ratio" or any other word. */
 #define PROF_COUNTER(name, number) PROF_COUNTER_UNIT(name, number, "")
 #define PROF_COUNTER_UNIT(name, number, unit)                                                      \
-    PROF_ON_(PROF_CHANNEL, "", prof_counter_abi1(&site_, name, (double)(number), unit))
+    PROF_ON_(PROF_CHANNEL, "", prof_counter_abi1(&prof_spot_, name, (double)(number), unit))
 
 /* The forms with ... take a format and its values, as printf does. An error has a stack. */
 #define PROF_MESSAGE(channel, text)                                                                \
-    PROF_ON_("" channel, "", prof_message_abi1(&site_, PROF_INFO, 0, text, SIZE_MAX))
+    PROF_ON_("" channel, "", prof_message_abi1(&prof_spot_, PROF_INFO, 0, text, SIZE_MAX))
 #define PROF_MESSAGEF(channel, ...) PROF_LOG(PROF_INFO, channel, __VA_ARGS__)
 #define PROF_LOG(severity, channel, ...)                                                           \
-    PROF_ON_("" channel, "", prof_log_abi1(&site_, severity, __VA_ARGS__))
+    PROF_ON_("" channel, "", prof_log_abi1(&prof_spot_, severity, __VA_ARGS__))
 #define PROF_LOG_STACK(severity, channel, ...)                                                     \
     PROF_LOG((unsigned)(severity) | PROF_WITH_STACK_, channel, __VA_ARGS__)
 #define PROF_ERROR(channel, ...) PROF_LOG_STACK(PROF_FAILURE, channel, __VA_ARGS__)
@@ -146,7 +143,7 @@
 /* After an operation on a file, for which `begun` is what prof_io_begin gave before it. `result` is
  * how many bytes it moved, or minus an errno. */
 #define PROF_IO(begun, kind, name, result)                                                         \
-    PROF_ON_("io", "", prof_io_abi1(&site_, begun, kind, name, -1, result))
+    PROF_ON_("io", "", prof_io_abi1(&prof_spot_, begun, kind, name, -1, result))
 
 #ifdef __cplusplus
 extern "C" {
@@ -297,36 +294,8 @@ PROF_API_(prof_gpu_range, prof_gpu_submit, (uint32_t queue, const char *name,
 /* Gives a range its times: from any thread, in any order, late or never. */
 PROF_API_(void, prof_gpu_resolve, (prof_gpu_range range, uint64_t start_ticks,
                                    uint64_t finish_ticks), return)
-// clang-format on
 
 /* ---- The rest is how the macros work. Names ending in _ or _abi1 are not for programs. ---- */
-
-#define PROF_PASTE_(a, b) a##b
-#define PROF_JOIN_(a, b) PROF_PASTE_(a, b)
-#define PROF_UNIQUE_ PROF_JOIN_(prof_local_, __COUNTER__)
-
-#define PROF_MEMORY_(pool, kind, pointer, size)                                                    \
-    PROF_ON_("memory", "" pool,                                                                    \
-             prof_memory_(gate_, &site_, kind, (uintptr_t)(pointer), (uint64_t)(size),             \
-                          sizeof("" pool) > 1))
-#define PROF_LOCK_(kind, name, lock)                                                               \
-    PROF_ON_("locks", "", prof_lock_abi1(&site_, kind, name, (uintptr_t)(lock)))
-#define PROF_TASK_(call) PROF_ON_("tasks", "", call)
-#define PROF_BEGIN_NAMED_(text) prof_begin_abi1(&site_, prof_state_(&site_) < 0 ? "" : (text))
-
-    /* Kinds of events, as the format numbers them, and flags to go with them. */
-    enum {
-        PROF_ALLOC_,
-        PROF_FREE_,
-        PROF_MOVING_,
-        PROF_MOVED_,
-        PROF_DISCARD_,
-        PROF_TYPE_,
-        PROF_STORAGE_
-    };
-enum { PROF_WAIT_, PROF_ACQUIRED_, PROF_RELEASED_, PROF_ABANDONED_ };
-#define PROF_WITH_STACK_ 0x100u
-#define PROF_SHARED_ 0x200u
 
 /* Inline code is compiled into programs, so these layouts are an ABI. Its number is part of each
  * symbol that depends on them. */
@@ -338,7 +307,6 @@ struct prof_site_ {
     const int32_t *state;
 };
 
-// clang-format off
 PROF_API_(void, prof_begin_abi1, (struct prof_site_ *site, const char *name), return)
 PROF_API_(void, prof_counter_abi1, (struct prof_site_ *site, const char *name, double value,
                                     const char *unit), return)
@@ -350,7 +318,28 @@ PROF_API_(void, prof_lock_abi1, (struct prof_site_ *site, unsigned kind, const c
                                  uintptr_t lock), return)
 PROF_API_(void, prof_io_abi1, (struct prof_site_ *site, int64_t begun, unsigned kind,
                                const char *name, int descriptor, int64_t result), return)
+
+/* Kinds of events, as the format numbers them. */
+enum { PROF_ALLOC_, PROF_FREE_, PROF_MOVING_, PROF_MOVED_, PROF_DISCARD_, PROF_TYPE_, PROF_STORAGE_ };
+enum { PROF_WAIT_, PROF_ACQUIRED_, PROF_RELEASED_, PROF_ABANDONED_ };
 // clang-format on
+
+#define PROF_PASTE_(a, b) a##b
+#define PROF_JOIN_(a, b) PROF_PASTE_(a, b)
+#define PROF_UNIQUE_ PROF_JOIN_(prof_local_, __COUNTER__)
+
+#define PROF_MEMORY_(pool, kind, pointer, size)                                                    \
+    PROF_ON_("memory", "" pool,                                                                    \
+             prof_memory_(prof_seen_, &prof_spot_, kind, (uintptr_t)(pointer), (uint64_t)(size),   \
+                          sizeof("" pool) > 1))
+#define PROF_LOCK_(kind, name, lock)                                                               \
+    PROF_ON_("locks", "", prof_lock_abi1(&prof_spot_, kind, name, (uintptr_t)(lock)))
+#define PROF_TASK_(call) PROF_ON_("tasks", "", call)
+#define PROF_BEGIN_NAMED_(text) prof_begin_abi1(&prof_spot_, prof_is_on_(&prof_spot_) ? (text) : "")
+
+/* Flags that go with a kind. */
+#define PROF_WITH_STACK_ 0x100u
+#define PROF_SHARED_ 0x200u
 
 #ifdef PROFLUA_DISABLE
 #pragma GCC diagnostic pop
@@ -359,16 +348,18 @@ PROF_API_(void, prof_io_abi1, (struct prof_site_ *site, int64_t begun, unsigned 
 #define PROF_UNUSED_(value) (0 ? (void)(value) : (void)0)
 #define PROF_SCOPE_(channel, name, color) ((void)0)
 #define PROF_NAMED_SCOPE_(text) PROF_UNUSED_(text)
+#define PROF_STACK_SCOPE_(name) ((void)0)
 #define PROF_TAG_SCOPE_(text) PROF_UNUSED_(text)
+#define PROF_NOTE_(call) PROF_UNUSED_(call)
 #define PROF_IF_(call) PROF_UNUSED_(call)
 #define PROF_ALWAYS_(call) PROF_UNUSED_(call)
 #define PROF_AT_(channel, name, call)                                                              \
     do {                                                                                           \
-        struct prof_site_ site_ __attribute__((unused));                                           \
+        struct prof_site_ prof_spot_ __attribute__((unused));                                      \
         PROF_UNUSED_(call);                                                                        \
     } while (0)
 #define PROF_ON_(channel, name, call) PROF_AT_(channel, name, call)
-#define prof_state_(site) 0
+#define prof_is_on_(site) 1
 #define prof_stay_() (void)0
 #define prof_begin_(gate, site) (void)0
 #define prof_next_(gate, site) (void)0
@@ -377,9 +368,9 @@ PROF_API_(void, prof_io_abi1, (struct prof_site_ *site, int64_t begun, unsigned 
 
 #else
 
-    /* A ring is made of these. A begin is its site's id, an end is 0, and other records have a kind
-     * above the low 32 bits. */
-    struct prof_slot_ {
+/* A ring is made of these. A begin is its site's id, an end is 0, and other records have a kind
+ * above the low 32 bits. */
+struct prof_slot_ {
     uint64_t header;
     int64_t ticks;
 };
@@ -419,25 +410,30 @@ void prof_memory_abi1(struct prof_site_ *site, unsigned kind, const char *pool, 
 #define PROF_ALWAYS_(call) (call)
 #define PROF_IF_(call)                                                                             \
     do {                                                                                           \
-        const uint32_t gate_ = prof_gate_();                                                       \
-        if (!PROF_FAST_(gate_ == PROF_DORMANT_)) (call);                                           \
+        const uint32_t prof_seen_ = prof_gate_();                                                  \
+        if (!PROF_FAST_(prof_seen_ == PROF_DORMANT_)) (call);                                      \
     } while (0)
 #define PROF_AT_(channel, name, call)                                                              \
     do {                                                                                           \
-        PROF_SITE_(site_, channel, name, 0);                                                       \
+        PROF_SITE_(prof_spot_, channel, name, 0);                                                  \
         PROF_IF_(call);                                                                            \
     } while (0)
 /* For all but zones, which keep count of their nesting even on a channel that is off. */
 #define PROF_ON_(channel, name, call)                                                              \
-    PROF_AT_(channel, name, prof_is_on_(&site_) ? ((call), prof_stay_()) : (void)0)
+    PROF_AT_(channel, name, prof_is_on_(&prof_spot_) ? ((call), prof_stay_()) : (void)0)
+#define PROF_NOTE_(call) PROF_IF_(prof_is_unrecorded_(prof_seen_) ? (void)0 : (call))
 /* The site's name must not come from __COUNTER__. In a C++ inline function that name is a symbol,
  * and units that had counted differently would mix up their sites. */
 #define PROF_GUARD_(channel, name, color, entry)                                                   \
     const int PROF_UNIQUE_ __attribute__((cleanup(prof_leave_), unused)) = __extension__({         \
-        PROF_SITE_(site_, channel, name, color);                                                   \
+        PROF_SITE_(prof_spot_, channel, name, color);                                              \
         entry;                                                                                     \
     })
-#define PROF_SCOPE_(channel, name, color) PROF_GUARD_(channel, name, color, prof_enter_(&site_))
+#define PROF_SCOPE_(channel, name, color)                                                          \
+    PROF_GUARD_(channel, name, color, prof_enter_(&prof_spot_))
+#define PROF_STACK_SCOPE_(name)                                                                    \
+    PROF_GUARD_(PROF_CHANNEL, name, 0,                                                             \
+                prof_enter_(&prof_spot_) ? (prof_stack(), prof_stay_(), 1) : 0)
 #define PROF_NAMED_SCOPE_(text)                                                                    \
     PROF_GUARD_(PROF_CHANNEL, "", 0,                                                               \
                 PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0 : (PROF_BEGIN_NAMED_(text), 1))
@@ -552,6 +548,12 @@ PROF_INLINE_ void prof_end_(uint32_t gate) {
     } else {
         prof_end();
     }
+}
+
+/* Whether the innermost open zone is known not to be recorded. */
+PROF_INLINE_ int prof_is_unrecorded_(uint32_t gate) {
+    const struct prof_thread_ *thread = prof_this_thread_();
+    return gate == thread->gate && thread->open > 1 && !(thread->open & 1);
 }
 
 PROF_INLINE_ void prof_next_(uint32_t gate, struct prof_site_ *site) {

@@ -2,14 +2,12 @@
 #ifndef CAPTURE_STACKS_H
 #define CAPTURE_STACKS_H
 
-#include "capture/functions.h"
 #include "capture/producer.h"
 
 /* Zero is empty. */
 struct stack_cache {
     uintptr_t frames[MOST_FRAMES]; /* here, because a fiber's stack may have no room for them */
     uint64_t sent[STACK_NUMBERS];  /* hashes */
-    struct call_stack calls;
 };
 
 /* Returns the bits for a record's header; 0 if there was no room. The stack begins at `caller`. */

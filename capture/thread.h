@@ -3,6 +3,7 @@
 #ifndef CAPTURE_THREAD_H
 #define CAPTURE_THREAD_H
 
+#include "capture/functions.h"
 #include "capture/sites.h"
 #include "capture/stacks.h"
 
@@ -24,6 +25,7 @@ struct thread {
     uint32_t tags[MOST_TAGS]; /* sites; a deeper one is ignored */
     struct site_cache sites;
     struct stack_cache stacks;
+    struct call_stack calls;
 };
 
 /* The calling thread, or the fiber that it runs, attached to the recording; NULL while dormant or

@@ -37,7 +37,7 @@ local rows, filters = costs.narrow(all, options)
 
 rows:flame(options.output, {
     title = options.title or capture.info.program or capture.info.file:match("[^/]*$"),
-    subtitle = subject .. (drawn == "allocs" and ", by zone" or "") .. filters,
+    subtitle = subject .. filters,
     by = options.by_thread and "thread" or nil,
     width = options.width,
 })

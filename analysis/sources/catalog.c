@@ -4,9 +4,9 @@
 #include "analysis/sources/allocs.h"
 #include "analysis/sources/anomalies.h"
 #include "analysis/sources/columns.h"
+#include "analysis/sources/counters.h"
 #include "analysis/sources/frames.h"
 #include "analysis/sources/gpu.h"
-#include "analysis/sources/lifetimes.h"
 #include "analysis/sources/locks.h"
 #include "analysis/sources/tasks.h"
 #include "analysis/sources/zones.h"
@@ -88,17 +88,6 @@ static void lay_gpu(struct layout *layout) {
     add_names(layout, "path", GPU_PATH, TYPE_PATH, NAMES_GPU_RANGES);
     add_context(layout, expr_coalesce(&layout->builder, submitted, start));
     add_text(layout, "args", GPU_ARGS);
-}
-
-static void lay_counters(struct layout *layout) {
-    layout_stream(layout, &lifetimes_class, STREAM_COUNTERS, LIFE_WIDTH);
-    add(layout, "name", LIFE_KEY, TYPE_STRING, NULL);
-    add(layout, "value", LIFE_AMOUNT, TYPE_FLOAT, UNIT_NUMBER);
-    const struct expr *start = add_start(layout);
-    add_integer(layout, "finish", LIFE_FINISH, UNIT_MOMENT);
-    add(layout, "unit", LIFE_UNIT, TYPE_STRING, NULL);
-    add_context(layout, start);
-    add_location(layout);
 }
 
 static void lay_samples(struct layout *layout) {

@@ -199,9 +199,11 @@ local function apply_common_options()
     output.format = common.format
         or common.output and output.EXTENSIONS[common.output:lower():match("%.(%w+)$")]
         or "text"
-    if common.output and common.output ~= "-" and not common.help then
+    local writes_folder = script and script.name:match("[^/]*$"):gsub("%.lua$", "") == "images"
+    if common.output and common.output ~= "-" and not common.help and not writes_folder then
         -- These may replace a capture, and check for themselves that it isn't an input.
-        local writes_captures = script and util.contains({ "export", "cut", "merge", "symbolize" }, script.name)
+        local writes_captures = script
+            and util.contains({ "export", "cut", "merge", "symbolize" }, script.name)
         redirection = core.open_output(common.output, writes_captures)
         core.take_stdout(redirection)
     end

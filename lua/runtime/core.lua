@@ -30,6 +30,8 @@
 ---@field describe_column fun(rows: proflua.Table, name: string): string?, string? type and unit
 ---@field path_column fun(rows: proflua.Table, verb: string): string
 ---@field open fun(path: string, frames: string?, name: string?): proflua.Capture?, any stalled time, or why not
+---@field event_types fun(capture: proflua.Capture): table<string, string[]> each type's fields
+---@field set_events_maker fun(maker: fun(capture: proflua.Capture): proflua.Events)
 ---@field verify fun(capture: proflua.Capture)
 ---@field write_table fun(rows: proflua.Table, file: file*, format: string, verb: string, ...: any)
 ---@field image_problem fun(width: integer, height: integer, pixels: string): string?

@@ -4,10 +4,6 @@ local util = require("runtime.util")
 
 local event_types = {}
 
----@class Core
----@field event_types fun(capture: proflua.Capture): table<string, string[]> each type's fields
----@field set_events_maker fun(maker: fun(capture: proflua.Capture): proflua.Events)
-
 ---A list of the types' names, which also gives each type's table by its name.
 ---@param fields table<string, string[]> the fields' names, by type
 ---@param table_of fun(name: string): proflua.Table

@@ -26,7 +26,7 @@ local STACKS = {
     gpu = { "path", "self", "count(), sum(self)", { "ranges", "count", "gpu", "nanoseconds" } },
     samples = { "stack", "weight", "sum(weight)", { "samples", "count" } },
     allocs = {
-        "zone_path",
+        "coalesce(stack, zone_path)",
         "size",
         "kept = sum(ifelse(open, 1, 0)), kept_size = sum(ifelse(open, size, 0)), count(), sum(size)",
         {

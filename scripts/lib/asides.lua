@@ -233,4 +233,20 @@ asides[#asides + 1] = {
     end,
 }
 
+asides[#asides + 1] = {
+    title = "Event types",
+    key = "event_types",
+    rows = function(source, count)
+        local counts = {}
+        for name, rows in pairs(source.events) do
+            counts[#counts + 1] = { name = name, events = rows:count() }
+        end
+        return proflua
+            .table(counts, { columns = { "name", "events" } })
+            :where("events > 0")
+            :top(count, "events")
+    end,
+    line = function(row) return ("%s: %s"):format(row.name, counted(row.events, "event")) end,
+}
+
 return asides

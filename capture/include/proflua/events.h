@@ -28,7 +28,7 @@
 #define PROF_FLOAT_UNIT(name, unit) (double, name##_value_, real, #name ": float " unit)
 
 /* A type's name, and a value for each of its fields. */
-#define PROF_EVENT(...) PROF_EMIT_(__VA_ARGS__, &site_)
+#define PROF_EVENT(...) PROF_EMIT_(__VA_ARGS__, &prof_spot_)
 
 #ifdef __cplusplus
 extern "C" {
