@@ -1,6 +1,7 @@
 /* Binds analysis/statistics/. */
 #include "lua/binding.h"
 
+#include "analysis/run.h"
 #include "analysis/statistics/levels.h"
 #include "analysis/statistics/shift.h"
 #include "analysis/statistics/student.h"
@@ -22,7 +23,7 @@ static void set_number(lua_State *lua, const char *key, double number) {
 static struct trial check_trial(lua_State *lua) {
     lua_Integer base = luaL_checkinteger(lua, 1), head = luaL_checkinteger(lua, 2);
     struct trial trial = {(size_t)base, (size_t)head, lua_toboolean(lua, 3),
-                          luaL_checknumber(lua, 4)};
+                          luaL_checknumber(lua, 4), &engine_interrupted};
     luaL_argcheck(lua, base > 0 && head > 0 && (!trial.is_paired || base == head), 1, "bad counts");
     luaL_argcheck(lua, trial.chance > 0 && trial.chance < 1, 4, "not a chance");
     return trial;
@@ -52,6 +53,7 @@ static int run_trial(lua_State *lua) {
         lua_pop(lua, 2);
     }
     if (!trial_run(&trial, shifts, count)) fail(lua, "out of memory");
+    if (engine_interrupted) fail(lua, ERROR_INTERRUPTED);
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(lua, METRICS, (lua_Integer)i + 1);
         set_number(lua, "base", shifts[i].base);

@@ -164,6 +164,7 @@ static double relabel(struct workspace *space, struct shift *shifts, size_t coun
     size_t rounds = (size_t)fmin(ways, MOST_RELABELLINGS);
     uint64_t state = 0;
     for (size_t round = 0; round < rounds; round++) {
+        if (space->trial->stop && *space->trial->stop) break;
         for (size_t metric = 0; metric < count; metric++) {
             if (!shifts[metric].is_candidate) continue;
             struct summary moved = difference(space, metric);

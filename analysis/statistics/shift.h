@@ -13,7 +13,8 @@
 struct trial {
     size_t base_count, head_count; /* at least 1, and equal if paired */
     bool is_paired;
-    double chance; /* of calling any metric moved, in either direction, when none has */
+    double chance;            /* of calling any metric moved, in either direction, when none has */
+    const _Atomic bool *stop; /* if given, setting it ends the work early and spoils the results */
 };
 
 struct shift {

@@ -19,7 +19,7 @@ END_TEST
 
 static struct shift run_one(const double *values, size_t base, size_t head, bool is_paired) {
     struct shift shift = {.values = values, .is_candidate = true};
-    ck_assert(trial_run(&(struct trial){base, head, is_paired, 0.01}, &shift, 1));
+    ck_assert(trial_run(&(struct trial){base, head, is_paired, 0.01, NULL}, &shift, 1));
     return shift;
 }
 
@@ -46,13 +46,24 @@ START_TEST(p_is_that_of_an_exact_permutation_test) {
 END_TEST
 
 START_TEST(too_few_runs_cannot_convict) {
-    ck_assert(!trial_can_convict(&(struct trial){1, 500, false, 0.01}));
-    ck_assert(!trial_can_convict(&(struct trial){4, 4, false, 0.01}));
-    ck_assert(trial_can_convict(&(struct trial){5, 5, false, 0.01}));
-    ck_assert(!trial_can_convict(&(struct trial){7, 7, true, 0.01}));
-    ck_assert(trial_can_convict(&(struct trial){8, 8, true, 0.01}));
+    ck_assert(!trial_can_convict(&(struct trial){1, 500, false, 0.01, NULL}));
+    ck_assert(!trial_can_convict(&(struct trial){4, 4, false, 0.01, NULL}));
+    ck_assert(trial_can_convict(&(struct trial){5, 5, false, 0.01, NULL}));
+    ck_assert(!trial_can_convict(&(struct trial){7, 7, true, 0.01, NULL}));
+    ck_assert(trial_can_convict(&(struct trial){8, 8, true, 0.01, NULL}));
     struct shift single = run_one((const double[]){1, 2}, 1, 1, false);
     ck_assert(isinf(single.margin) && single.p == 1 && single.shift == 1);
+}
+END_TEST
+
+START_TEST(a_trial_that_is_told_to_stop_relabels_nothing) {
+    const double values[] = {1, 3, 5, 7, 9, 2, 4, 6, 8, 10};
+    _Atomic bool stop = false;
+    struct trial trial = {5, 5, false, 0.01, &stop};
+    struct shift shift = {.values = values, .is_candidate = true};
+    ck_assert(trial_run(&trial, &shift, 1) && shift.p > 0.5);
+    stop = true;
+    ck_assert(trial_run(&trial, &shift, 1) && shift.p == 0);
 }
 END_TEST
 
@@ -113,19 +124,20 @@ static struct outcome simulate(struct trial trial, double (*noise)(void), double
 START_TEST(false_alarms_stay_at_one_in_a_hundred_for_any_noise) {
     double (*const noises[])(void) = {normal, skewed, two_peaks, disturbed};
     for (size_t i = 0; i < COUNT_OF(noises); i++) {
-        ck_assert_int_le(simulate((struct trial){5, 5, false, 0.01}, noises[i], 0, 1000).alarms,
-                         20);
-        ck_assert_int_le(simulate((struct trial){8, 8, true, 0.01}, noises[i], 0, 1000).alarms, 20);
+        ck_assert_int_le(
+            simulate((struct trial){5, 5, false, 0.01, NULL}, noises[i], 0, 1000).alarms, 20);
+        ck_assert_int_le(
+            simulate((struct trial){8, 8, true, 0.01, NULL}, noises[i], 0, 1000).alarms, 20);
     }
 }
 END_TEST
 
 START_TEST(a_real_shift_is_caught_and_within_its_interval) {
-    struct outcome few = simulate((struct trial){5, 5, false, 0.01}, normal, 6, 500);
+    struct outcome few = simulate((struct trial){5, 5, false, 0.01, NULL}, normal, 6, 500);
     ck_assert_int_ge(few.caught, 475);
     ck_assert_int_ge(few.covered, 490);
     /* Untrimmed, the disturbed runs would hide a shift of this size. */
-    struct outcome many = simulate((struct trial){20, 20, false, 0.01}, disturbed, 3, 20);
+    struct outcome many = simulate((struct trial){20, 20, false, 0.01, NULL}, disturbed, 3, 20);
     ck_assert_int_ge(many.caught, 14);
     ck_assert_int_le(many.alarms, 1);
 }
@@ -134,7 +146,7 @@ END_TEST
 /* How many levels start in a series of noise that is raised by `step` from `from` to `to`. */
 static int count_starts(size_t count, double (*noise)(void), double step, size_t from, size_t to,
                         bool *starts) {
-    double values[MOST_RUNS], estimate;
+    double values[MOST_RUNS] = {0}, estimate;
     for (size_t i = 0; i < count; i++) values[i] = noise() + (i >= from && i < to ? step : 0);
     ck_assert(levels_find(values, count, starts, &estimate));
     int found = 0;
@@ -160,6 +172,7 @@ END_TEST
 
 SUITE("statistics", critical_values_match_the_table, the_statistic_is_yuens,
       p_is_that_of_an_exact_permutation_test, too_few_runs_cannot_convict,
+      a_trial_that_is_told_to_stop_relabels_nothing,
       false_alarms_stay_at_one_in_a_hundred_for_any_noise,
       a_real_shift_is_caught_and_within_its_interval,
       levels_are_found_where_they_change_and_rarely_elsewhere)
