@@ -41,5 +41,9 @@ series
     :print(first.metric .. (first.per and ", a " .. first.per or ""))
 
 local shifts = series:with("before = lag(level), after = level"):where({ mark = { "regressed", "improved" } })
+local points = series:value("count(value)")
+if points < 4 then
+    return proflua.note(("A shift needs 4 points to show, and this has %d."):format(points))
+end
 if shifts:count() == 0 then return proflua.note("It keeps one level: no shift stands out from the noise.") end
 shifts:select("shift = mark, at = capture, before, after, unit, change"):print("Shifts")

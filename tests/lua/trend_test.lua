@@ -36,7 +36,6 @@ end)
 t.test("a steady metric, or a shift below the threshold, is not marked", function()
     t.contains(t.cli("trend", "-m", "Render time", history).out, "It keeps one level")
     t.contains(t.cli("trend", "--threshold", "40%", history).out, "It keeps one level")
-    t.contains(t.cli("trend", "history/1.pcap").out, "It keeps one level")
 end)
 
 t.test("a run without the zone is missing, and an unknown metric an error", function()
@@ -70,4 +69,10 @@ t.test("a baseline is one point, and a function may be the metric", function()
         t.column(proflua.trend(t.path(history), { metric = fps }):where({ mark = "regressed" }), "number"),
         { 5 }
     )
+end)
+
+t.test("a series too short for a shift is not called level", function()
+    local result = t.cli("trend", made.run({}), made.run({ render = 9e6 }))
+    t.contains(result.out, "needs 4 points")
+    t.contains(t.cli("trend", "history/1.pcap").out, "and this has 1")
 end)

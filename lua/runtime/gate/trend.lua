@@ -109,15 +109,12 @@ return function(source, options)
     local given = util.settings(options, { "metric", "order", "threshold", "min_change", "skip" }, "trend")
     local asked = type(given.metric) == "function" and { name = "value", value = given.metric }
         or given.metric
-    local settings = check_settings(
-        {
-            metrics = asked and { asked },
-            threshold = given.threshold,
-            min_change = given.min_change,
-            skip = given.skip,
-        },
-        "trend"
-    )
+    local settings = check_settings({
+        metrics = asked and { asked },
+        threshold = given.threshold,
+        min_change = given.min_change,
+        skip = given.skip,
+    }, "trend")
     if given.order ~= nil and given.order ~= "given" and given.order ~= "recorded" then
         util.fail('trend: `order` is "given" or "recorded", not \'%s\'', given.order)
     end
