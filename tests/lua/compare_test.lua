@@ -238,6 +238,114 @@ t.test("samples are compared by function", function()
     t.equal({ document.causes[1].path, document.causes[1].change }, { { "main", "parse" }, 100 })
 end)
 
+t.test("a sampled function that is gated and gone is missing", function()
+    t.write(t.path("with.folded"), "main;parse 5\nmain;draw 5\n")
+    t.write(t.path("without.folded"), "main;parse_all 50\nmain;draw 5\n")
+    local result, rows = compare("-m", "parse", "with.folded", "without.folded")
+    t.equal({ result.code, rows["parse samples"].verdict }, { 1, "missing" })
+end)
+
+t.test("all runs are held to one sampled event", function()
+    local function sampled(name, events)
+        local lines = {}
+        for index, event in ipairs(events) do
+            lines[index] = ("app 7 1.%06d: %d %s:\n\t1 main (/app)\n\n"):format(index, #event, event)
+        end
+        t.write(t.path(name), table.concat(lines))
+        return name
+    end
+    local first = sampled("first.perf", { "cycles", "cycles", "instructions" })
+    local second =
+        sampled("second.perf", { "cycles", "cycles", "instructions", "instructions", "instructions" })
+    local faults = sampled("faults.perf", { "page-faults" })
+    t.cli("compare", "--save-baseline", "first.json", first)
+    for _, before in ipairs({ first, "first.json" }) do
+        local _, rows = compare(before, second)
+        t.equal({ rows["main samples"].base, rows["main samples"].head }, { 12, 12 })
+        for _, result in ipairs({ t.cli("compare", before, faults), t.cli("trend", faults, before) }) do
+            t.equal(result.code, 2)
+            t.contains(result.err, "can't be compared")
+        end
+    end
+end)
+
+t.test("a run that timed nothing is missing, and no improvement", function()
+    local loading = fixture.write("begin 0 Load; end 1000000", nil, 1)
+    for before, after in pairs({
+        [loading] = fixture.write("stop 100", nil, 2),
+        ["base/1.pcap"] = fixture.write("mark 0; mark 4000000", nil, 3),
+    }) do
+        local result, rows = compare(before, after)
+        t.equal({ result.code, rows["zones or samples"].verdict }, { 1, "missing" })
+        t.contains(rows["zones or samples"].detail, after)
+    end
+    local first_zone = fixture.write("mark 0; begin 0 Update; end 10; mark 100", nil, 4)
+    t.equal(compare(fixture.write("mark 0; mark 100", nil, 5), first_zone).code, 0)
+end)
+
+t.test("a run on both sides, and allocations that are no longer recorded, are warned of", function()
+    t.contains(t.cli("compare", base, "base/2.pcap").err, "one run is on both sides")
+    t.contains(t.cli("compare", made.run({ allocs = 2 }), "base/1.pcap").err, "no allocations at all")
+    t.equal(t.cli("compare", "base/1.pcap", "base/2.pcap").err, "")
+end)
+
+t.test("a baseline among captures is refused, since runs would count twice", function()
+    local mixed = made.folder("mixed", 2, STEADY)
+    t.equal(t.cli("compare", "--save-baseline", "mixed/base.json", mixed).code, 0)
+    local result = t.cli("compare", base, mixed)
+    t.equal(result.code, 2)
+    t.contains(result.err, "both captures and the baseline mixed/base.json")
+    t.equal(t.cli("trend", mixed).code, 0)
+end)
+
+t.test("a baseline survives other tools, and one that is piped is explained", function()
+    t.cli("compare", "--save-baseline", "plain.json", made.folder("long", 60, { frames = 1 }))
+    local plain, key = t.read(t.path("plain.json")), '"format": "proflua baseline"'
+    t.within(#plain, 4096, math.huge)
+    for _, text in ipairs({
+        "\xef\xbb\xbf" .. plain:gsub("\n", "\r\n"),
+        (plain:gsub("^{", '{\n  "commit": "abc",\n  ')),
+        (plain:gsub(key .. ", ", ""):gsub("}\n$", ", " .. key .. "}")),
+    }) do
+        t.write(t.path("edited.json"), text)
+        local result, _, document = compare("edited.json", "plain.json")
+        t.equal({ result.code, document.comparison.base_runs }, { 0, 60 })
+    end
+    t.run({ "gzip", "plain.json" })
+    t.contains(t.cli("compare", "plain.json.gz", base).err, "a baseline can't be piped or gzipped")
+end)
+
+t.test("a baseline that can't be written is an error, and the verdict is still given", function()
+    local result =
+        t.cli("compare", "--save-baseline", "no/such.json", "base/1.pcap", made.run({ allocs = 3 }))
+    t.equal(result.code, 2)
+    t.contains(result.out, "metrics regressed")
+end)
+
+t.test("allocations in a zone without a name count once", function()
+    local nameless = fixture.write("begin 0 %; alloc 1 16 100; free 2 16; end 10")
+    local _, rows = compare(nameless, nameless)
+    t.equal({ rows.allocations.head, rows["bytes allocated"].head }, { 1, 100 })
+end)
+
+t.test("a metric keeps its own threshold when its zone is asked for too", function()
+    made.folder("slightly", 6, { solve = 1.03e6, jitter = 0.001 })
+    for _, metrics in ipairs({ '{own, "Solve"}', '{"Solve", own}' }) do
+        local script =
+            'local own = {name = "Solve time", threshold = "1%%"} proflua.compare("base", "slightly", {metrics = %s})'
+        t.equal(t.cli("-e", script:format(metrics)).code, 1, metrics)
+    end
+end)
+
+t.test("a metric's fields are checked", function()
+    for field, part in pairs({ ["zone = {}"] = "the zone of", ['count = "no"'] = "`count` of" }) do
+        local script = 'proflua.compare("base", "base", {metrics = {{name = "x", value = os.time, %s}}})'
+        local result = t.cli("-e", script:format(field))
+        t.equal(result.code, 2)
+        t.contains(result.err, part)
+    end
+end)
+
 t.test("--help shows the sides and the gate's options", function()
     for command, usage in pairs({ compare = "BASE HEAD", ab = "'BASE' 'HEAD'" }) do
         local help = t.cli(command, "--help").out

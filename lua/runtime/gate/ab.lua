@@ -141,7 +141,7 @@ return function(base, head, options)
             end
             if round > 0 then
                 local capture <close> = inputs.open_named(kept or path, kept or name)
-                side.measure(sides[index], capture, settings.metrics)
+                side.measure(sides[index], capture, settings)
             end
         end
     end

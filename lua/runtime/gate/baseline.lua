@@ -7,17 +7,23 @@ local util = require("runtime.util")
 local baseline = {}
 
 local FORMAT, VERSION = "proflua baseline", 1
+local BOM = "^\xef\xbb\xbf"
 local KINDS = { "time", "calls", "gpu", "samples", "allocations", "bytes", "figure", "custom" }
 -- Paths only explain a verdict, and a lighter one than these can't explain much.
 local MOST_PATHS = 1000
+-- Tools that rewrite JSON may move the format's name, or put notes before it. It is looked for in
+-- this many bytes at each end, since a trace can be huge.
+local SNIFFED_BYTES = 4096
 
 ---@param path string
 ---@return boolean
 function baseline.is_one(path)
     -- A pipe would lose the bytes read here, and can't seek.
     local file <close> = path ~= "-" and core.is_plain_file(path) and io.open(path, "rb") or nil
-    local start = file and file:read(256) or ""
-    return start:find('^[^{"]*{%s*"format"%s*:%s*"' .. FORMAT .. '"') ~= nil
+    local start = file and file:read(SNIFFED_BYTES) or ""
+    if not file or not start:gsub(BOM, ""):find("^%s*{") then return false end
+    file:seek("set", math.max(file:seek("end") - SNIFFED_BYTES, 0))
+    return (start .. (file:read(SNIFFED_BYTES) or "")):find('[{,]%s*"format"%s*:%s*"' .. FORMAT .. '"') ~= nil
 end
 
 ---@param value string|number|nil
@@ -74,12 +80,13 @@ function baseline.save(from, path)
     if doubt then util.refuse("%s is not written: %s", path, doubt) end
     local count, runs, series, paths = #from.runs, {}, {}, {}
     for index, run in ipairs(from.runs) do
-        runs[index] = ('{"file": %s, "host": %s, "recorded": %s, "frames": %d, "duration": %d}'):format(
+        runs[index] = ('{"file": %s, "host": %s, "recorded": %s, "frames": %d, "duration": %d%s}'):format(
             literal(run.file:match("[^/]*$")),
             literal(run.host),
             literal(run.recorded),
             run.frames,
-            run.duration
+            run.duration,
+            run.event and ', "event": ' .. literal(run.event) or ""
         )
     end
     for index, key in ipairs(util.names(from.series)) do
@@ -135,7 +142,7 @@ local function read(path)
     local file <close>, problem = io.open(path, "rb")
     if not file then util.refuse("%s", problem) end
     ---@cast file file*
-    local text = file:read("a"):gsub("^\xef\xbb\xbf", "")
+    local text = file:read("a"):gsub(BOM, "")
     local saved, cause, offset = core.parse_json(text)
     if not saved then
         local _, breaks = text:sub(1, offset):gsub("\n", "")
@@ -220,6 +227,7 @@ function baseline.load(into, path)
             file = path,
             host = type(run.host) == "string" and run.host or nil,
             recorded = type(run.recorded) == "string" and run.recorded or nil,
+            event = type(run.event) == "string" and run.event or nil,
             frames = run.frames,
             duration = run.duration,
         }

@@ -35,8 +35,16 @@ local UNITS = { base = "row", head = "row", change = "+ratio", low = "+ratio", h
 ---@param run Run
 ---@param settings Settings
 function comparison.add_run(into, run, settings)
-    if run.baseline then return baseline.load(into, run.baseline) end
-    runs.read(run, function(capture) side.measure(into, capture, settings.metrics) end)
+    local first = #into.runs + 1
+    if run.baseline then
+        baseline.load(into, run.baseline)
+        for number = first, #into.runs do
+            side.agree_on_event(into.runs[number], settings)
+        end
+    else
+        runs.read(run, function(capture) side.measure(into, capture, settings) end)
+        into.runs[first].id = run.id
+    end
 end
 
 ---@param source proflua.Runs
@@ -75,6 +83,28 @@ local function warn_of_hosts(base, head)
             after
         )
     )
+end
+
+---Both of these make a side look better than it is, yet can be meant.
+---@param base Side
+---@param head Side
+local function warn_of_mix_ups(base, head)
+    if next(side.runs_with(base, "allocations")) and not next(side.runs_with(head, "allocations")) then
+        util.complain(("warning: %s recorded no allocations at all, and %s did"):format(head.name, base.name))
+    end
+    if base.name == head.name then return end -- a side against itself is plainly meant
+    local of_base = {}
+    for _, run in ipairs(base.runs) do
+        if run.id then of_base[run.id] = run end
+    end
+    for _, run in ipairs(head.runs) do
+        local twin = of_base[run.id]
+        if twin then
+            return util.complain(
+                ("warning: one run is on both sides, as %s and %s"):format(twin.file, run.file)
+            )
+        end
+    end
 end
 
 ---Worst first; within a verdict, the whole before its parts, and large changes before small.
@@ -165,8 +195,11 @@ function comparison.make(base, head, settings)
         )
     end
     warn_of_hosts(base, head)
+    warn_of_mix_ups(base, head)
     local trial = verdicts.trial(base, head, settings.paired or false)
-    local results = verdicts.judge(trial, metrics.gather({ base, head }, settings))
+    local gathered = metrics.gather({ base, head }, settings)
+    gathered[#gathered + 1] = metrics.find_empty_run(base, head, settings)
+    local results = verdicts.judge(trial, gathered)
     if #results == 0 then
         util.refuse(
             "%s and %s hold no frames, zones, samples or allocations to compare",
@@ -186,10 +219,11 @@ function comparison.make(base, head, settings)
             reason = describe(result),
         }
     end
-    if settings.save_baseline then baseline.save(head, settings.save_baseline) end
     if settings.check ~= false then
         checks.comparison(("%s against %s"):format(head.name, base.name), parts, summarise(results, causes))
     end
+    -- After the check, so that a file that can't be written doesn't cost the verdict.
+    if settings.save_baseline then baseline.save(head, settings.save_baseline) end
     return core.table(results, COLUMNS, UNITS),
         causes,
         { base_runs = trial.base, head_runs = trial.head, paired = trial.is_paired }

@@ -183,7 +183,7 @@ local function add_idle_series(name, sides)
     end
 end
 
----@param asked proflua.Metric
+---@param asked AskedMetric
 ---@param sides Side[]
 ---@return Metric
 local function custom(asked, sides)
@@ -200,7 +200,15 @@ local function custom(asked, sides)
     return metric
 end
 
----@param asked proflua.Metric
+---@param name string
+---@param detail string
+---@return Metric
+local function missing(name, detail)
+    local metric = { name = name, kind = "custom", status = "missing", detail = detail, values = {} }
+    return metric
+end
+
+---@param asked AskedMetric
 ---@param known Metric[]
 ---@return Metric[]
 local function pick(asked, known)
@@ -211,8 +219,30 @@ local function pick(asked, known)
         names[#names + 1], names[#names + 2] = metric.name, metric.zone
     end
     local detail = "no run has such a metric or zone" .. core.suggest(asked.name, names)
-    return picked[1] and picked
-        or { { name = asked.name, kind = "custom", status = "missing", detail = detail, values = {} } }
+    return picked[1] and picked or { missing(asked.name, detail) }
+end
+
+---A metric may be asked for twice, by its own name and by its zone's. What either sets is kept.
+---@param metric Metric
+---@param asked AskedMetric
+---@param settings Settings
+local function apply(metric, asked, settings)
+    local usual_exact = metric.is_count and settings.count_threshold or settings.threshold
+    metric.is_higher_better = asked.better == "higher"
+        or not asked.better and metric.is_higher_better
+        or false
+    metric.threshold = asked.threshold or metric.threshold or settings.threshold
+    metric.exact_threshold = asked.threshold or metric.exact_threshold or usual_exact
+    metric.min_change = asked.min_change or metric.min_change
+    metric.exact_min_change = asked.min_change or metric.exact_min_change or 0
+end
+
+---@param metric Metric
+---@param head Side
+---@return boolean
+local function is_gone(metric, head)
+    return metric.status == "removed"
+        or metric.kind == "samples" and not head.series["samples\0" .. metric.zone]
 end
 
 ---@param sides Side[]
@@ -222,21 +252,14 @@ function metrics.gather(sides, settings)
     for _, asked in ipairs(settings.metrics or {}) do
         add_idle_series(asked.name, sides)
     end
-    local known, chosen, is_chosen = built_in(sides, settings), {}, {}
+    local known, chosen, is_chosen, head = built_in(sides, settings), {}, {}, sides[#sides]
     for _, asked in ipairs(settings.metrics or { {} }) do
         for _, metric in
             ipairs(not asked.name and known or asked.value and { custom(asked, sides) } or pick(asked, known))
         do
-            metric.is_higher_better = asked.better == "higher"
-            metric.threshold = asked.threshold or settings.threshold
-            metric.exact_threshold = asked.threshold
-                or metric.is_count and settings.count_threshold
-                or settings.threshold
-            metric.min_change = asked.min_change or metric.min_change
-            metric.exact_min_change = asked.min_change or 0
-            if asked.name and metric.status == "removed" then
-                metric.status, metric.detail =
-                    "missing", ("%s has no '%s'"):format(sides[#sides].name, metric.zone)
+            apply(metric, asked, settings)
+            if asked.name and is_gone(metric, head) then
+                metric.status, metric.detail = "missing", ("%s has no '%s'"):format(head.name, metric.zone)
             end
             if not is_chosen[metric] then
                 chosen[#chosen + 1], is_chosen[metric] = metric, true
@@ -244,6 +267,32 @@ function metrics.gather(sides, settings)
         end
     end
     return chosen
+end
+
+---@param of Side
+---@return RunFacts?
+local function first_untimed(of)
+    local has_timed = side.runs_with(of, "calls", "gpu", "samples")
+    for number, run in ipairs(of.runs) do
+        if not has_timed[number] then return run end
+    end
+    return nil
+end
+
+---A run of the head that timed nothing, where every run of the base did, would read as a great
+---improvement. A base that did so only at times, or never, promises nothing.
+---@param base Side
+---@param head Side
+---@param settings Settings
+---@return Metric?
+function metrics.find_empty_run(base, head, settings)
+    local are_all_custom = settings.metrics ~= nil
+    for _, asked in ipairs(settings.metrics or {}) do
+        are_all_custom = are_all_custom and asked.value ~= nil
+    end
+    if are_all_custom or first_untimed(base) then return nil end
+    local empty = first_untimed(head)
+    return empty and missing("zones or samples", empty.file .. " has none, unlike the base")
 end
 
 return metrics

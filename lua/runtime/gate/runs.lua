@@ -15,14 +15,51 @@ local MOST_KEPT_OPEN = 64
 ---@field capture proflua.Capture? open, and the caller's if there is no path
 
 ---@class Run: RunFile[]
+---@field id string?
 ---@field baseline string? the path of a saved baseline, which stands in for any number of runs
+
+---A baseline that was saved beside its runs would count each of them twice, and one that was saved
+---beside the other side's would water a regression down.
+---@param word string
+---@param verb string
+---@return string[] paths
+local function expand(word, verb)
+    local paths, saved, capture = inputs.expand_folders({ word }), nil, nil
+    -- In a series each is a point of its own.
+    for _, path in ipairs(verb ~= "trend" and paths or {}) do
+        if baseline.is_one(path) then
+            saved = path
+        else
+            capture = path
+        end
+    end
+    if saved and capture then
+        util.refuse(
+            "%s holds both captures and the baseline %s: keep baselines in another folder",
+            word,
+            saved
+        )
+    end
+    return paths
+end
+
+---The reader takes a baseline that reaches it for a broken trace.
+---@param path string
+---@return proflua.Capture
+local function open(path)
+    local is_open, capture = pcall(inputs.open_named, path)
+    if is_open then return capture end
+    local may_be_baseline = tostring(capture):find("traceEvents", 1, true)
+        and (path == "-" or path:find("%.gz$") or not core.is_plain_file(path))
+    error(may_be_baseline and capture .. "; a baseline can't be piped or gzipped" or capture, 0)
+end
 
 ---@param source any
 ---@param verb string
 ---@return (string|proflua.Capture)[]
 local function list_items(source, verb)
     if core.is_capture(source) then return { source } end
-    if type(source) == "string" then return inputs.expand_folders({ source }) end
+    if type(source) == "string" then return expand(source, verb) end
     if type(source) ~= "table" then
         util.fail(
             "%s needs captures, files or folders, not %s",
@@ -49,15 +86,16 @@ function runs.find(source, verb)
         if type(item) == "string" and baseline.is_one(item) then
             found[#found + 1] = { baseline = item }
         else
-            local file = { path = type(item) == "string" and item or nil }
-            file.capture = file.path and inputs.open_named(file.path) or item
-            local id = core.run_id(file.capture) or index
-            if file.path and file.path ~= "-" and index > MOST_KEPT_OPEN then
-                file.capture:close()
+            local path = type(item) == "string" and item or nil
+            local capture = path and open(path) or item --[[@as proflua.Capture]]
+            local file, run_id = { path = path, capture = capture }, core.run_id(capture)
+            local id = run_id or index
+            if path and path ~= "-" and index > MOST_KEPT_OPEN and core.is_plain_file(path) then
+                capture:close()
                 file.capture = nil
             end
             if not by_id[id] then
-                by_id[id] = {}
+                by_id[id] = { id = run_id }
                 found[#found + 1] = by_id[id]
             end
             table.insert(by_id[id], file)

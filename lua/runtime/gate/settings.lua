@@ -5,8 +5,13 @@ local util = require("runtime.util")
 local SHARED = { "metrics", "threshold", "count_threshold", "min_change", "skip" }
 local OF_METRIC = { "name", "value", "unit", "better", "threshold", "min_change", "count", "zone" }
 
+---@class AskedMetric: proflua.Metric
+---@field threshold number?
+---@field min_change number?
+
 ---@class Settings
----@field metrics (string|proflua.Metric)[]?
+---@field metrics AskedMetric[]?
+---@field first_sampled RunFacts? set while measuring: the first run that has samples of a named event
 ---@field threshold number
 ---@field count_threshold number
 ---@field min_change number?
@@ -41,7 +46,7 @@ end
 
 ---@param given any
 ---@param verb string
----@return proflua.Metric
+---@return AskedMetric
 local function check_metric(given, verb)
     if type(given) == "string" then return { name = given } end
     local metric = util.settings(given, OF_METRIC, verb .. "'s metric")
@@ -49,6 +54,8 @@ local function check_metric(given, verb)
     local what = ("the metric '%s'"):format(metric.name)
     if metric.value ~= nil then util.expect(metric.value, "function", "the value of " .. what) end
     if metric.unit ~= nil then util.expect(metric.unit, "string", "the unit of " .. what) end
+    if metric.zone ~= nil then util.expect(metric.zone, "string", "the zone of " .. what) end
+    if metric.count ~= nil then util.expect(metric.count, "boolean", "`count` of " .. what) end
     if metric.better ~= nil and metric.better ~= "lower" and metric.better ~= "higher" then
         util.fail('%s: `better` is "lower" or "higher", not \'%s\'', what, metric.better)
     end

@@ -23,11 +23,20 @@ local side = {}
 ---@field amount Tally the path's own
 ---@field calls Tally
 
+---@class RunFacts
+---@field file string
+---@field id string? a baseline's runs, and imports, have none
+---@field host string?
+---@field recorded string?
+---@field event string? whose samples were taken
+---@field frames integer
+---@field duration integer
+
 ---@class Side
 ---@field name string
 ---@field skip integer frames left out as warm-up
 ---@field frames string? what --frames chose
----@field runs { file: string, host: string?, recorded: string?, frames: integer, duration: integer }[]
+---@field runs RunFacts[]
 ---@field series table<string, Series>
 ---@field paths table<string, PathSeries>
 
@@ -71,7 +80,7 @@ function side.is_in_frames(tallies)
     local balance = 0
     for _, tally in ipairs(tallies) do
         for run, amount in pairs(tally and tally.all or {}) do
-            balance = balance + amount - 2 * (tally.outside[run] or 0)
+            balance = balance + amount - 2 * (tally and tally.outside[run] or 0)
         end
     end
     return balance > 0
@@ -89,6 +98,19 @@ function side.values(of, tally, per)
             or amount
     end
     return values
+end
+
+---@param of Side
+---@param ... Kind
+---@return table<integer, true> runs the numbers of those that have any series of these kinds
+function side.runs_with(of, ...)
+    local kinds, found = { ... }, {}
+    for _, series in pairs(of.series) do
+        for run, amount in pairs(util.contains(kinds, series.kind) and series.all or {}) do
+            if amount ~= 0 then found[run] = true end
+        end
+    end
+    return found
 end
 
 ---@param tally Tally
@@ -130,7 +152,8 @@ local function add_paths(into, kind, rows, path, amount)
         add(own.amount, run, row.amount, is_outside)
         if kind ~= "samples" then add(own.calls, run, row.calls, is_outside) end
         if kind == "bytes" then
-            for _, name in ipairs({ "", last }) do
+            -- The empty name stands for the total, so a zone of that name has no series of its own.
+            for _, name in ipairs({ "", last ~= "" and last or nil }) do
                 add(side.series(into, "bytes", name), run, row.amount, is_outside)
                 add(side.series(into, "allocations", name), run, row.calls, is_outside)
             end
@@ -158,11 +181,43 @@ local function add_custom(into, capture, name, compute)
     side.series(into, "custom", name).all[#into.runs] = is_finite and value or nil
 end
 
+---Holds all runs to the first one's event, since weights of different events have nothing in common.
+---@param run RunFacts
+---@param settings Settings
+function side.agree_on_event(run, settings)
+    local first = settings.first_sampled
+    if not run.event or first and first.event == run.event then return end
+    if first then
+        util.refuse(
+            "%s has samples of '%s' and %s of '%s', which can't be compared",
+            first.file,
+            first.event,
+            run.file,
+            run.event
+        )
+    end
+    settings.first_sampled = run
+end
+
+---Events that are sampled at one rate take turns at being the most sampled, so the first run chooses.
+---@param capture proflua.Capture
+---@param settings Settings
+---@return proflua.Table samples
+---@return string? event
+local function choose_samples(capture, settings)
+    local samples, events = costs.samples(capture)
+    local wanted = settings.first_sampled and settings.first_sampled.event
+    if wanted and wanted ~= events.chosen and util.contains(events.names, wanted) then
+        samples, events = costs.samples(capture, wanted)
+    end
+    return samples, events.chosen
+end
+
 ---Takes one more run's figures.
 ---@param into Side
 ---@param capture proflua.Capture
----@param metrics (string|proflua.Metric)[]?
-function side.measure(into, capture, metrics)
+---@param settings Settings
+function side.measure(into, capture, settings)
     local info, run = capture.info, #into.runs + 1
     local frames = capture.frames:where("not open and number > ?", into.skip)
     local count, mean, median, p99 =
@@ -170,13 +225,16 @@ function side.measure(into, capture, metrics)
     if count == 0 and into.skip > 0 then
         util.refuse("%s: no frame is left once %d are skipped", capture, into.skip)
     end
+    local samples, event = choose_samples(capture, settings)
     into.runs[run] = {
         file = tostring(capture),
+        event = event,
         host = info.host,
         recorded = info.recorded,
         frames = count,
         duration = info.duration,
     }
+    side.agree_on_event(into.runs[run], settings)
     local has_allocations = capture.allocs:limit(1):count() > 0
     local figures = {
         ["frame mean"] = mean,
@@ -191,11 +249,9 @@ function side.measure(into, capture, metrics)
     add_paths(into, "time", costs.zones(capture), "path", "self")
     add_paths(into, "gpu", costs.rows(capture, "gpu"):where("not open"), "path", "self")
     add_paths(into, "bytes", capture.allocs, "zone_path", "size")
-    add_paths(into, "samples", costs.samples(capture), "stack", "weight")
-    for _, metric in ipairs(metrics or {}) do
-        if type(metric) == "table" and metric.value then
-            add_custom(into, capture, metric.name, metric.value)
-        end
+    add_paths(into, "samples", samples, "stack", "weight")
+    for _, metric in ipairs(settings.metrics or {}) do
+        if metric.value then add_custom(into, capture, metric.name, metric.value) end
     end
 end
 

@@ -36,6 +36,9 @@ local CLEARANCE = 0.5
 ---@field exact boolean
 ---@field runs integer? a side, that would probably settle it
 ---@field detail string?
+---@field unit string? these three are the metric's, copied for the table
+---@field per string?
+---@field zone string?
 
 ---@class Trial
 ---@field base integer runs
@@ -152,11 +155,13 @@ local function runs_needed(trial, shift, gap, chance, drift)
         runs = runs + 1
     end
     if shift.error == math.huge then return runs end
-    local had = runs_a_side(trial)
+    local had, least_critical = runs_a_side(trial), core.critical_t(chance, 2 * MOST_RUNS)
     while runs < MOST_RUNS do
         local degrees = math.min(shift.degrees * (runs - 1) / (had - 1), 2 * runs - 2)
         local spread = shift.error * math.sqrt(had / runs)
-        if (core.critical_t(chance, degrees) * widening(runs, drift) + POWER) * spread < gap then break end
+        -- A critical value is slow to find, and most counts fall short even with the least there is.
+        local most_critical = (gap / spread - POWER) / widening(runs, drift)
+        if least_critical < most_critical and core.critical_t(chance, degrees) < most_critical then break end
         runs = runs + math.max(1, runs // 5)
     end
     return math.min(runs, MOST_RUNS)
