@@ -5,13 +5,13 @@
 #include "capture/platform/file.h"
 #include "capture/platform/handover.h"
 #include "capture/platform/pages.h"
+#include "capture/recorder/launch.h"
+#include "capture/recorder/sampling.h"
 #include "capture/writer/drainer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -27,8 +27,17 @@ struct recorder {
     char address[RECORDER_ADDRESS_SIZE];
     struct buffer connections; /* int: accepted, and their message still to come */
     pid_t child;
+    struct sampling *sampling; /* NULL unless samples or switches are being recorded */
     struct recording *result;
 };
+
+static void start_writing(struct recorder *recorder) {
+    if (recorder->is_writing) return;
+    drainer_open(&recorder->drainer, file_sink(&recorder->file), &recorder->origin);
+    recorder->drainer.awaited_pid = recorder->child;
+    recorder->drainer.before_close = recorder->request->before_close;
+    recorder->is_writing = true;
+}
 
 static void adopt(struct recorder *recorder, int file, int32_t pid) {
     size_t size;
@@ -43,14 +52,12 @@ static void adopt(struct recorder *recorder, int file, int32_t pid) {
         pages_free(header, size);
         return;
     }
-    if (!recorder->is_writing) {
-        drainer_open(&recorder->drainer, file_sink(&recorder->file), &recorder->origin);
-        recorder->drainer.awaited_pid = recorder->child;
-        recorder->drainer.before_close = recorder->request->before_close;
-        recorder->is_writing = true;
-    }
+    start_writing(recorder);
     struct mapping mapping = mapping_view(header, buffer_bytes);
-    drainer_add(&recorder->drainer, &mapping, pid, true);
+    if (recorder->sampling)
+        sampling_add_client(recorder->sampling, &mapping, pid);
+    else
+        drainer_add(&recorder->drainer, &mapping, pid, true);
 }
 
 static void take_mappings(struct recorder *recorder) {
@@ -90,33 +97,43 @@ static bool has_waiting_connection(const struct recorder *recorder) {
     return poll(&(struct pollfd){.fd = recorder->listener, .events = POLLIN}, 1, 0) > 0;
 }
 
+/* Returns how long to pause. */
+static int64_t pass(struct recorder *recorder) {
+    if (!recorder->is_writing) return SECOND / 2;
+    if (!recorder->sampling) return drainer_pass(&recorder->drainer);
+    /* A process hands its mapping over before it records, so none with earlier events is missed. */
+    int64_t horizon_ns = drainer_now_ns(&recorder->drainer);
+    take_mappings(recorder);
+    sampling_advance(recorder->sampling, horizon_ns);
+    int64_t pause_ns = drainer_pass(&recorder->drainer);
+    return min_int(pause_ns, sampling_pause_ns(recorder->sampling));
+}
+
+static bool reap(struct recorder *recorder, int *status) {
+    return recorder->sampling ? sampling_reap(recorder->sampling, status)
+                              : waitpid(recorder->child, status, WNOHANG) != 0;
+}
+
 static void drain_until_exit(struct recorder *recorder) {
     int *status = &recorder->result->wait_status;
     for (bool has_ended = false; !has_ended;) {
-        int64_t pause_ns = recorder->is_writing ? drainer_pass(&recorder->drainer) : SECOND / 2;
+        int64_t pause_ns = pass(recorder);
         if (recorder->connections.size) pause_ns = min_int(pause_ns, 100 * MICROSECOND);
         struct pollfd waits[] = {{.fd = recorder->listener, .events = POLLIN},
                                  {.fd = recorder->signals, .events = POLLIN}};
         ppoll(waits, COUNT_OF(waits), &(struct timespec){0, pause_ns}, NULL);
         if (waits[1].revents) {
             pass_signals_on(recorder);
-            has_ended = waitpid(recorder->child, status, WNOHANG) != 0;
+            has_ended = reap(recorder, status);
         }
         if (waits[0].revents || recorder->connections.size) take_mappings(recorder);
     }
     for (int round = 0; round < 64 && (!round || has_waiting_connection(recorder)); round++)
         take_mappings(recorder);
+    if (recorder->sampling) recorder->result->left_running = sampling_stop(recorder->sampling);
     if (recorder->is_writing)
         drainer_bury(&recorder->drainer, recorder->child,
                      WIFSIGNALED(*status) ? WTERMSIG(*status) : 0);
-}
-
-static int redirect(posix_spawn_file_actions_t *actions, int log) {
-    int failure = posix_spawn_file_actions_adddup2(actions, log, STDOUT_FILENO);
-    if (!failure) failure = posix_spawn_file_actions_adddup2(actions, log, STDERR_FILENO);
-    return failure
-               ? failure
-               : posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 }
 
 /* Ours, with the additions in place of any of the same name. NULL when out of memory. */
@@ -135,28 +152,36 @@ static char **make_environment(char *const *additions) {
     return NULL;
 }
 
-static int spawn(struct recorder *recorder, const sigset_t *mask, struct error *error) {
-    char *const *command = recorder->request->command;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_t attributes;
-    int failure = setenv(RECORDER_VARIABLE, recorder->address, 1) ? errno : 0;
-    if (!failure && recorder->request->log) failure = redirect(&actions, recorder->request->log);
-    if (!failure) failure = posix_spawnattr_init(&attributes);
-    if (!failure) {
-        posix_spawnattr_setsigmask(&attributes, mask);
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-        uint8_t run_id[16];
-        platform_random_id(run_id);
-        recorder->origin = drainer_origin(run_id);
-        char **environment = make_environment(recorder->request->environment);
-        failure = environment ? posix_spawnp(&recorder->child, command[0], &actions, &attributes,
-                                             command, environment)
-                              : ENOMEM;
-        free(environment);
-        posix_spawnattr_destroy(&attributes);
+/* Returns 0 or an errno. */
+static int start(struct recorder *recorder, const struct launch *launch) {
+    const struct record_request *request = recorder->request;
+    bool is_sampled = request->sample_hz || request->has_switches;
+    if (is_sampled && !(recorder->sampling = sampling_open(request))) return ENOMEM;
+    uint8_t run_id[16];
+    platform_random_id(run_id);
+    recorder->origin = drainer_origin(run_id);
+    if (!is_sampled) return launch_program(launch, &recorder->child);
+    int failure = sampling_launch(recorder->sampling, launch, &recorder->child);
+    if (failure || !sampling_is_possible(recorder->sampling)) {
+        sampling_free(recorder->sampling);
+        recorder->sampling = NULL;
+        return failure;
     }
-    posix_spawn_file_actions_destroy(&actions);
+    start_writing(recorder);
+    sampling_start(recorder->sampling, &recorder->drainer);
+    return 0;
+}
+
+static int spawn(struct recorder *recorder, const sigset_t *mask, struct error *error) {
+    const struct record_request *request = recorder->request;
+    char *const *command = request->command;
+    char **environment = setenv(RECORDER_VARIABLE, recorder->address, 1)
+                             ? NULL
+                             : make_environment(request->environment);
+    int failure = environment
+                      ? start(recorder, &(struct launch){command, environment, request->log, mask})
+                      : ENOMEM;
+    free(environment);
     unsetenv(RECORDER_VARIABLE);
     if (!failure) return 0;
     bool is_local = failure == ENOENT && !strchr(command[0], '/') && !access(command[0], X_OK);
@@ -172,8 +197,9 @@ static int finish(struct recorder *recorder, struct error *error) {
         return 0;
     }
     struct drainer *drainer = &recorder->drainer;
-    recorder->result->process_count = drainer->process_count;
-    recorder->result->left_running = drainer_living(drainer);
+    recorder->result->process_count = drainer->writer.last_id[STREAM_PROCESSES];
+    size_t living = drainer_living(drainer);
+    if (living > recorder->result->left_running) recorder->result->left_running = living;
     int failure = drainer_close(drainer), late_failure = file_close(&recorder->file);
     recorder->result->bytes = drainer->writer.offset;
     if (!failure && !late_failure) return 0;
@@ -215,5 +241,6 @@ int recorder_run(const struct record_request *request, struct recording *result,
     BUFFER_EACH(&recorder.connections, int, connection) close(*connection);
     buffer_free(&recorder.connections);
     int closing_code = finish(&recorder, error);
+    sampling_free(recorder.sampling);
     return code ? code : closing_code;
 }

@@ -27,6 +27,7 @@ void drainer_open(struct drainer *drainer, struct sink sink, const struct draine
     memcpy(header.run_id, origin->run_id, sizeof header.run_id);
     platform_boot_id(header.boot_id);
     *drainer = (struct drainer){.timebase.origin = origin->reading,
+                                .horizon_ns = INT64_MAX,
                                 .smallest_buffer = UINT64_MAX,
                                 .passed_ns = origin->reading.monotonic_ns,
                                 .flushed_ns = origin->reading.monotonic_ns,
@@ -71,10 +72,10 @@ void drainer_bury(struct drainer *drainer, int32_t pid, int signal_number) {
         if (source_at(drainer, index)->pid == pid) remove_source(drainer, index, signal_number);
 }
 
-void drainer_add(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
-                 bool is_foreign) {
+static void add_source(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                       bool is_foreign, struct known_process *known) {
     drainer_bury(drainer, pid, 0); /* its mapping from before an exec */
-    struct source *source = source_open(drainer, mapping, pid, is_foreign);
+    struct source *source = source_open(drainer, mapping, pid, is_foreign, known);
     if (!source) return;
     if (!buffer_append(&drainer->sources, &source, sizeof(struct source *))) {
         source_close(source, 0);
@@ -83,6 +84,35 @@ void drainer_add(struct drainer *drainer, const struct mapping *mapping, int32_t
     drainer->process_count++;
     drainer->pause_ns = SHORTEST_PAUSE_NS;
     drainer->smallest_buffer = min_size(drainer->smallest_buffer, mapping->header->buffer_bytes);
+}
+
+void drainer_add(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                 bool is_foreign) {
+    add_source(drainer, mapping, pid, is_foreign, NULL);
+}
+
+void drainer_add_known(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                       struct known_process *known) {
+    add_source(drainer, mapping, pid, true, known);
+}
+
+int64_t drainer_first_use_ns(struct drainer *drainer, const struct mapping *mapping) {
+    const struct written_clock *clock =
+        timebase_clock(&drainer->timebase, &drainer->writer,
+                       mapping->header->source ? SOURCE_MONOTONIC : SOURCE_COUNTER);
+    int64_t first_ns = drainer_now_ns(drainer);
+    size_t count = min_size(atomic_load(&mapping->header->rings_touched), mapping->ring_count);
+    for (struct ring *ring = mapping->rings; clock && ring < mapping->rings + count; ring++)
+        if (atomic_load(&ring->state) >= RING_LIVE)
+            first_ns = min_int(first_ns, clock_ns(&clock->calibrator.clock, ring->start_ticks));
+    return first_ns;
+}
+
+/* The recorder's own child stays until it is reaped, when its fate is known. */
+static bool has_ended(const struct drainer *drainer, const struct source *source) {
+    return source->is_foreign &&
+           (atomic_load(&source->mapping.header->stopped) ||
+            (source->pid != drainer->awaited_pid && !platform_is_alive(source->pid)));
 }
 
 static void note_stalls(struct drainer *drainer) {
@@ -94,13 +124,11 @@ static void note_stalls(struct drainer *drainer) {
 void drainer_flush(struct drainer *drainer) {
     for (size_t index = source_count(drainer); index--;) {
         struct source *source = source_at(drainer, index);
-        if (source->is_foreign &&
-            (atomic_load(&source->mapping.header->stopped) || !platform_is_alive(source->pid))) {
-            /* The recorder's own child stays until it is reaped, when its fate is known. */
-            if (source->pid != drainer->awaited_pid || source->mapping.header->stopped) {
-                remove_source(drainer, index, 0);
-                continue;
-            }
+        if (!source->ended_ns && has_ended(drainer, source))
+            source->ended_ns = drainer_now_ns(drainer);
+        if (source->ended_ns && source->ended_ns <= drainer->horizon_ns) {
+            remove_source(drainer, index, 0);
+            continue;
         }
         note_fill(drainer, source);
         source_flush(source, drainer->track_count > FEW_TRACKS ? SMALL_TRACK_BYTES : SIZE_MAX);
@@ -116,7 +144,7 @@ int64_t drainer_pass(struct drainer *drainer) {
     uint64_t before = drainer->drained_slots;
     timebase_steer(&drainer->timebase, &drainer->writer);
     for (size_t index = 0; index < source_count(drainer); index++)
-        source_drain(source_at(drainer, index));
+        source_drain(source_at(drainer, index), drainer->horizon_ns);
     if (now - drainer->flushed_ns >= FLUSH_NS ||
         (drainer->track_count > FEW_TRACKS &&
          drainer->drained_slots - drainer->flushed_slots > MOST_WAITING_SLOTS))
@@ -143,7 +171,7 @@ size_t drainer_living(const struct drainer *drainer) {
 
 int drainer_close(struct drainer *drainer) {
     struct writer *writer = &drainer->writer;
-    int64_t end_ns = platform_monotonic_ns() - drainer->timebase.origin.monotonic_ns;
+    int64_t end_ns = drainer_now_ns(drainer);
     while (source_count(drainer)) remove_source(drainer, source_count(drainer) - 1, 0);
     note_stalls(drainer);
     writer_define_number(writer, "writer_cpu_ns", platform_thread_cpu_ns() - drainer->first_cpu_ns);

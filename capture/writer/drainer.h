@@ -4,6 +4,7 @@
 #define CAPTURE_WRITER_DRAINER_H
 
 #include "capture/mapping.h"
+#include "capture/platform/clock.h"
 #include "capture/writer/code.h"
 #include "capture/writer/timebase.h"
 
@@ -13,6 +14,8 @@ struct drainer_origin {
     int64_t wall_ns;
 };
 
+struct known_process;
+
 struct drainer {
     struct writer writer;
     struct timebase timebase;
@@ -21,6 +24,8 @@ struct drainer {
     size_t process_count;  /* ever added */
     void (*before_close)(struct writer *writer);
     int32_t awaited_pid; /* one whose end drainer_bury will report */
+    /* Rings are drained only up to this time, so that a sampler can put its rows among theirs. */
+    int64_t horizon_ns;
 
     /* Sources add to these. */
     size_t track_count;
@@ -40,6 +45,17 @@ void drainer_open(struct drainer *drainer, struct sink sink, const struct draine
  * ends, and unmaps its mapping. */
 void drainer_add(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
                  bool is_foreign);
+
+/* The same for another process, whose rows may be defined already. `known` may be NULL. */
+void drainer_add_known(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
+                       struct known_process *known);
+
+/* When the first thread began to record into a mapping not yet added; now, if none has. */
+int64_t drainer_first_use_ns(struct drainer *drainer, const struct mapping *mapping);
+
+static inline int64_t drainer_now_ns(const struct drainer *drainer) {
+    return platform_monotonic_ns() - drainer->timebase.origin.monotonic_ns;
+}
 
 /* Takes all that is published, and writes what has waited long enough. Returns how long to pause
  * before the next pass. */

@@ -16,8 +16,28 @@ static void let_go(const struct mapping *mapping, bool is_foreign) {
     if (is_foreign) pages_free(mapping->header, mapping->size);
 }
 
+/* The client knows more of its process than a sampler does, so its row replaces that one's. */
+static void define_process(struct source *source) {
+    const struct mapping_header *header = source->mapping.header;
+    struct span name = {header->program, strnlen(header->program, sizeof header->program)};
+    struct span command = {header->command, strnlen(header->command, sizeof header->command)};
+    struct known_process *known = source->known;
+    if (known && known->id) {
+        struct rows *rows = &source->writer->definitions[STREAM_PROCESSES].rows;
+        source->process = known->id;
+        ROWS_ADD(rows, LIST_ROWS, known->id, (uint64_t)source->pid, rows_text(rows, name),
+                 rows_text(rows, command), header->late != 0);
+    } else {
+        source->process =
+            writer_define_process(source->writer, source->pid, name, command, header->late);
+    }
+    if (!known) return;
+    known->id = source->process;
+    known->source = source;
+}
+
 struct source *source_open(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
-                           bool is_foreign) {
+                           bool is_foreign, struct known_process *known) {
     const struct mapping_header *header = mapping->header;
     struct writer *writer = &drainer->writer;
     const struct written_clock *clock = timebase_clock(
@@ -36,19 +56,48 @@ struct source *source_open(struct drainer *drainer, const struct mapping *mappin
     source->pid = pid;
     source->is_foreign = is_foreign;
     source->clock = clock;
-    source->process = writer_define_process(
-        writer, pid,
-        (struct span){header->program, strnlen(header->program, sizeof header->program)},
-        (struct span){header->command, strnlen(header->command, sizeof header->command)},
-        header->late);
+    source->known = known;
+    define_process(source);
     return source;
+}
+
+void known_thread_define(struct known_thread *thread, struct writer *writer) {
+    if (!thread->row.track) thread->row.track = writer_new_track(writer);
+    thread->row.name = (struct span){thread->name, strnlen(thread->name, sizeof thread->name)};
+    writer_define_thread(writer, &thread->row);
+}
+
+static void define_thread(struct consumer *consumer, struct source *source) {
+    struct known_thread *known = consumer->known;
+    if (!known) {
+        writer_define_thread(source->writer, &consumer->thread);
+        return;
+    }
+    if (consumer->ring) {
+        memcpy(known->name, consumer->name, sizeof known->name);
+        known->has_client_name = true;
+    }
+    known->row.finish_ns = max_int(known->row.finish_ns, consumer->thread.finish_ns);
+    known_thread_define(known, source->writer);
+}
+
+static uint32_t choose_track(struct consumer *consumer, struct source *source, int32_t tid) {
+    struct known_thread *known =
+        source->known ? (void *)(uintptr_t)map_get(&source->known->threads, (uint64_t)tid) : NULL;
+    if (!known || known->consumer || known->has_open_zones) return writer_new_track(source->writer);
+    consumer->known = known;
+    known->consumer = consumer;
+    known->row.process = source->process;
+    if (!known->row.track) known->row.track = writer_new_track(source->writer);
+    return known->row.track;
 }
 
 static void open_consumer(struct consumer *consumer, struct source *source, int32_t tid,
                           int64_t start_ticks) {
-    uint32_t track = writer_new_track(source->writer);
+    uint32_t track = choose_track(consumer, source, tid);
     track_open(&consumer->track, source->writer, track, &source->clock->calibrator.clock,
                source->clock->id);
+    if (consumer->known) consumer->track.next_ordinal = consumer->known->next_ordinal;
     consumer->tail = NO_SLOT;
     consumer->thread = (struct thread_definition){
         track, source->process, tid, {consumer->name, 0}, source_ns(source, start_ticks), -1, 0,
@@ -57,6 +106,12 @@ static void open_consumer(struct consumer *consumer, struct source *source, int3
 }
 
 static void close_consumer(struct consumer *consumer, struct source *source) {
+    if (consumer->known) {
+        consumer->known->consumer = NULL;
+        consumer->known->next_ordinal = consumer->track.next_ordinal;
+        consumer->known->has_open_zones =
+            BUFFER_COUNT(&consumer->track.stack, struct open_zone) > 1;
+    }
     track_flush(&consumer->track, SIZE_MAX);
     track_free(&consumer->track);
     buffer_free(&consumer->text);
@@ -72,7 +127,7 @@ static void read_name(struct consumer *consumer, struct source *source) {
     for (size_t i = 0; i < THREAD_NAME_BYTES; i++)
         consumer->name[i] = atomic_load_explicit(&consumer->ring->name[i], memory_order_relaxed);
     consumer->thread.name.length = strnlen(consumer->name, THREAD_NAME_BYTES);
-    writer_define_thread(source->writer, &consumer->thread);
+    define_thread(consumer, source);
 }
 
 static void report_losses(struct source *source, struct loss losses[STREAM_COUNT], uint32_t track) {
@@ -116,7 +171,7 @@ static void report_ring_losses(struct source *source, struct consumer *consumer)
 static void give_up_on(struct consumer *consumer, struct source *source) {
     consumer->is_broken = true;
     if (source->writer->failure) return; /* then it was the writer that lost its place */
-    int64_t now = platform_monotonic_ns() - source->drainer->timebase.origin.monotonic_ns;
+    int64_t now = drainer_now_ns(source->drainer);
     writer_define_loss(
         source->writer,
         &(struct loss_definition){source->process, consumer->track.id, STREAM_ZONES, 1, now, now});
@@ -129,7 +184,7 @@ static void retire(struct consumer *consumer, struct source *source) {
     struct ring *ring = consumer->ring;
     report_ring_losses(source, consumer);
     consumer->thread.finish_ns = source_ns(source, ring->finish_ticks);
-    writer_define_thread(source->writer, &consumer->thread);
+    define_thread(consumer, source);
     if (consumer->tail != NO_SLOT && !consumer->is_broken)
         mapping_give_block(&source->mapping, consumer->tail / source->mapping.block_slots);
     close_consumer(consumer, source);
@@ -139,34 +194,67 @@ static void retire(struct consumer *consumer, struct source *source) {
     atomic_store(&ring->state, RING_FREE);
 }
 
-static void drain_rings(struct source *source) {
+/* No event is from the future. If one says so, waiting for its time would block the ring. */
+static bool is_future(const struct source *source, int64_t ticks) {
+    return source_ns(source, ticks) > drainer_now_ns(source->drainer) + SECOND;
+}
+
+static bool is_drained(const struct consumer *consumer) {
+    return consumer->tail == __atomic_load_n(&consumer->ring->head, __ATOMIC_ACQUIRE);
+}
+
+static bool take_due(struct consumer *consumer, struct source *source, int64_t until_ticks) {
+    bool had_more = until_ticks < INT64_MAX && !is_drained(consumer);
+    uint32_t tail = consumer->tail;
+    if (!consumer_drain(consumer, source, until_ticks)) return false;
+    const struct mapping *mapping = &source->mapping;
+    bool is_stuck = had_more && consumer->tail == tail &&
+                    tail / mapping->block_slots < mapping->block_count &&
+                    is_future(source, mapping->slots[tail].ticks);
+    return !is_stuck || consumer_drain(consumer, source, INT64_MAX);
+}
+
+static void drain_ring(struct source *source, size_t index, int64_t until_ticks) {
+    struct consumer **place = BUFFER_ITEMS(&source->consumers, struct consumer *) + index;
+    struct ring *ring = &source->mapping.rings[index];
+    /* The state is read first: a retired ring's head is then its last. */
+    uint32_t state = atomic_load(&ring->state);
+    if (state != RING_LIVE && state != RING_RETIRED) return;
+    if (!*place) {
+        if (ring->start_ticks > until_ticks && !is_future(source, ring->start_ticks)) return;
+        if (!(*place = memory_zeroed(1, sizeof(struct consumer)))) {
+            writer_no_memory(source->writer);
+            return;
+        }
+        open_consumer(*place, source, ring->tid, ring->start_ticks);
+        (*place)->ring = ring;
+    }
+    struct consumer *consumer = *place;
+    read_name(consumer, source);
+    if (!consumer->is_broken && !take_due(consumer, source, until_ticks))
+        give_up_on(consumer, source);
+    if (state == RING_RETIRED && (consumer->is_broken || is_drained(consumer))) {
+        retire(consumer, source);
+        *place = NULL;
+    }
+}
+
+/* How many rings were ever used. Each then has its place among the consumers. */
+static size_t count_rings(struct source *source) {
     const struct mapping *mapping = &source->mapping;
     size_t count = min_size(atomic_load(&mapping->header->rings_touched), mapping->ring_count);
-    struct consumer **consumers =
-        buffer_cover(&source->consumers, count * sizeof(struct consumer *), 0);
-    if (!consumers) writer_no_memory(source->writer);
-    for (size_t index = 0; consumers && index < count; index++) {
-        struct ring *ring = &mapping->rings[index];
-        /* The state is read first: a retired ring's head is then its last. */
-        uint32_t state = atomic_load(&ring->state);
-        if (state != RING_LIVE && state != RING_RETIRED) continue;
-        if (!consumers[index]) {
-            if (!(consumers[index] = memory_zeroed(1, sizeof(struct consumer)))) {
-                writer_no_memory(source->writer);
-                return;
-            }
-            open_consumer(consumers[index], source, ring->tid, ring->start_ticks);
-            consumers[index]->ring = ring;
-        }
-        struct consumer *consumer = consumers[index];
-        read_name(consumer, source);
-        if (!consumer->is_broken && !consumer_drain(consumer, source, INT64_MAX))
-            give_up_on(consumer, source);
-        if (state == RING_RETIRED) {
-            retire(consumer, source);
-            consumers[index] = NULL;
-        }
-    }
+    if (buffer_cover(&source->consumers, count * sizeof(struct consumer *), 0)) return count;
+    writer_no_memory(source->writer);
+    return 0;
+}
+
+void source_catch_up(struct source *source, const struct known_thread *thread, int64_t until_ns) {
+    int64_t until_ticks = written_clock_ticks(source->clock, until_ns);
+    const struct ring *rings = source->mapping.rings;
+    if (thread->consumer) drain_ring(source, (size_t)(thread->consumer->ring - rings), until_ticks);
+    for (size_t index = 0, count = count_rings(source); !thread->consumer && index < count; index++)
+        if (atomic_load(&rings[index].state) >= RING_LIVE && rings[index].tid == thread->row.tid)
+            drain_ring(source, index, until_ticks);
 }
 
 static void report_signal(struct source *source, const struct signal_note *note) {
@@ -180,7 +268,7 @@ static void report_signal(struct source *source, const struct signal_note *note)
     }
     if (consumer == &stranger) {
         open_consumer(consumer, source, note->tid, note->ticks);
-        writer_define_thread(source->writer, &consumer->thread);
+        define_thread(consumer, source);
     }
     track_event(&consumer->track, STREAM_MESSAGES, source_site(source, ANONYMOUS_SITE), note->ticks,
                 (const struct event_value[]){{.number = SEVERITY_FATAL},
@@ -193,11 +281,14 @@ static void report_signal(struct source *source, const struct signal_note *note)
     source->last_signal = note->number;
 }
 
-void source_drain(struct source *source) {
+void source_drain(struct source *source, int64_t until_ns) {
+    int64_t until_ticks =
+        until_ns == INT64_MAX ? INT64_MAX : written_clock_ticks(source->clock, until_ns);
     /* The note is looked at first, so that the zones that were open at the time are known. */
     struct signal_note *note = &source->mapping.header->signal;
-    bool has_note = atomic_load(&note->state) == 2;
-    drain_rings(source);
+    bool has_note = atomic_load(&note->state) == 2 && note->ticks <= until_ticks;
+    for (size_t index = 0, count = count_rings(source); index < count; index++)
+        drain_ring(source, index, until_ticks);
     report_gaps(source);
     if (source->writer->failure) mapping_abandon(source->mapping.header, WRITER_GAVE_UP);
     if (!has_note) return;
@@ -217,7 +308,7 @@ void source_flush(struct source *source, size_t keep_bytes) {
 }
 
 void source_close(struct source *source, int signal_number) {
-    source_drain(source);
+    source_drain(source, INT64_MAX);
     const struct mapping_header *header = source->mapping.header;
     int64_t ticks = header->source ? platform_monotonic_ns() : prof_ticks_();
     if (signal_number && signal_number != source->last_signal)
@@ -233,6 +324,7 @@ void source_close(struct source *source, int signal_number) {
         memory_free(*consumer);
     }
     BUFFER_EACH(&source->queues, struct queue, queue) queue_free(queue);
+    if (source->known) source->known->source = NULL;
     let_go(&source->mapping, source->is_foreign);
     buffer_free(&source->site_entries);
     buffer_free(&source->sites);

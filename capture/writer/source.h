@@ -6,12 +6,30 @@
 #include "capture/writer/queue.h"
 #include "format/track.h"
 
+/* A thread that a sampler knows of. Its rings, if it gets any, take the same row and track. */
+struct known_thread {
+    struct thread_definition row; /* its track is 0 until it is defined */
+    char name[THREAD_NAME_BYTES];
+    bool has_client_name;
+    bool has_open_zones; /* left by an earlier ring, so that the track can take no more */
+    uint64_t next_ordinal;
+    struct consumer *consumer; /* while it has a ring */
+};
+
+/* The sampler owns it, and keeps it and its threads until the drainer is closed. */
+struct known_process {
+    uint32_t id;           /* 0 until it is defined */
+    struct source *source; /* while it has a client */
+    struct map threads;    /* by tid: struct known_thread * */
+};
+
 /* The writer's end of one ring. */
 struct consumer {
     struct track track;
     struct ring *ring; /* NULL for a thread that only has a signal to report */
     uint32_t tail, name_version;
     bool is_broken;
+    struct known_thread *known;
     struct thread_definition thread;
     char name[THREAD_NAME_BYTES];
     struct buffer text;   /* the pieces so far */
@@ -26,7 +44,9 @@ struct source {
     int32_t pid;
     bool is_foreign;
     int last_signal;
+    int64_t ended_ns; /* when it was found to have ended, or 0 */
     uint32_t process;
+    struct known_process *known;
     const struct written_clock *clock;
 
     size_t log_read;
@@ -41,8 +61,15 @@ struct source {
 
 /* NULL when out of memory, which the writer then knows. */
 struct source *source_open(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
-                           bool is_foreign);
-void source_drain(struct source *source);
+                           bool is_foreign, struct known_process *known);
+void source_drain(struct source *source, int64_t until_ns);
+
+/* Drains one thread's ring up to a time. Its consumer then has the zones that were open. */
+void source_catch_up(struct source *source, const struct known_thread *thread, int64_t until_ns);
+
+/* Defines it, or replaces its row. */
+void known_thread_define(struct known_thread *thread, struct writer *writer);
+
 void source_flush(struct source *source, size_t keep_bytes);
 
 /* Drains and flushes once more, and frees it. `signal_number` is what killed it, or 0. */

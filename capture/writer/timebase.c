@@ -44,6 +44,14 @@ void written_clock_steer(struct written_clock *clock, struct writer *writer, int
     define_segments(clock, writer);
 }
 
+int64_t written_clock_ticks(const struct written_clock *clock, int64_t ns) {
+    const struct buffer *segments = &clock->calibrator.clock.segments;
+    const struct segment *segment = BUFFER_LAST(segments, struct segment);
+    while (segment > BUFFER_ITEMS(segments, struct segment) && segment->ns > ns) segment--;
+    return segment->ticks +
+           (int64_t)((int128)(ns - segment->ns) * CLOCK_RATE_ONE / max_int(segment->rate, 1));
+}
+
 /* What one event costs the program at the least, from which `info` estimates the overhead. */
 static int64_t read_cost_ps(enum clock_source source) {
     enum { READS = 250 };
@@ -64,7 +72,7 @@ struct written_clock *timebase_clock(struct timebase *timebase, struct writer *w
                                      enum clock_source source) {
     struct written_clock *clock = &timebase->clocks[source];
     if (clock->id) return clock;
-    if (!writer->last_id[STREAM_CLOCKS]) {
+    if (!timebase->clocks[SOURCE_COUNTER].id && !timebase->clocks[SOURCE_MONOTONIC].id) {
         writer_define_text(writer, "clock",
                            span_of(source == SOURCE_COUNTER ? "cpu" : "monotonic"));
         writer_define_number(writer, "clock_read_ps", read_cost_ps(source));

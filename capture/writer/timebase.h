@@ -34,6 +34,9 @@ void timebase_steer(struct timebase *timebase, struct writer *writer);
 
 void timebase_free(struct timebase *timebase);
 
+/* The inverse of clock_ns, to within a tick. */
+int64_t written_clock_ticks(const struct written_clock *clock, int64_t ns);
+
 /* As the calibrator's functions, and they define the segments that result. */
 bool written_clock_start(struct written_clock *clock, struct writer *writer, struct segment first);
 void written_clock_steer(struct written_clock *clock, struct writer *writer, int64_t ticks,

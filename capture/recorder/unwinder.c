@@ -1,0 +1,124 @@
+/* Each step follows the file's rules, or where it has none the frame pointer. */
+#include "capture/recorder/unwinder.h"
+
+enum { MOST_SAMPLED_FRAMES = 1024, LARGEST_FRAME_BYTES = 1 << 20 };
+
+struct region {
+    uint64_t start, end, bias;
+    struct binary *binary; /* NULL for code that was made at run time */
+};
+
+void unwinder_map(struct unwinder *unwinder, struct address_space *space, int32_t pid,
+                  const char *path, const struct code_range *range) {
+    struct region added = {range->start, range->end, 0,
+                           binaries_find(&unwinder->binaries, pid, path, range)};
+    if (added.binary) added.bias = binary_bias(added.binary, range);
+    struct buffer regions = {0};
+    BUFFER_EACH(&space->regions, struct region, old) {
+        struct region below = *old;
+        if (below.end > added.start) below.end = added.start;
+        if (below.start < below.end) buffer_append(&regions, &below, sizeof below);
+    }
+    buffer_append(&regions, &added, sizeof added);
+    BUFFER_EACH(&space->regions, struct region, old) {
+        struct region above = *old;
+        if (above.start < added.end) above.start = added.end;
+        if (above.start < above.end) buffer_append(&regions, &above, sizeof above);
+    }
+    if (regions.failed) writer_no_memory(unwinder->writer);
+    buffer_free(&space->regions);
+    space->regions = regions;
+}
+
+static const struct region *region_at(const struct address_space *space, uint64_t address) {
+    const struct region *regions = BUFFER_ITEMS(&space->regions, struct region);
+    for (size_t low = 0, high = BUFFER_COUNT(&space->regions, struct region); low < high;) {
+        size_t middle = (low + high) / 2;
+        if (address < regions[middle].start)
+            high = middle;
+        else if (address >= regions[middle].end)
+            low = middle + 1;
+        else
+            return &regions[middle];
+    }
+    return NULL;
+}
+
+static uint32_t site_at(struct unwinder *unwinder, const struct region *region, uint64_t address) {
+    struct binary *binary = region ? region->binary : NULL;
+    if (!binary) return code_site(unwinder->code, unwinder->writer, 0, address);
+    if (!binary->module)
+        binary->module = code_module(unwinder->code, unwinder->writer, span_of(binary->path),
+                                     span_of(binary->build_id));
+    return code_site(unwinder->code, unwinder->writer, binary->module, address - region->bias);
+}
+
+static void add_site(struct unwinder *unwinder, uint32_t site) {
+    if (!buffer_append(&unwinder->sites, &site, sizeof site)) writer_no_memory(unwinder->writer);
+}
+
+static void add_marker(struct unwinder *unwinder, uint32_t *site, const char *name) {
+    if (!*site)
+        *site = writer_define_site(unwinder->writer,
+                                   &(struct site_definition){STREAM_STACKS, .name = span_of(name)});
+    add_site(unwinder, *site);
+}
+
+/* On both processors it points to the caller's frame pointer, and the return address follows. */
+static enum step follow_frame_pointer(const struct snapshot *snapshot, uint64_t *registers) {
+    uint64_t frame = registers[REGISTER_FRAME];
+    if (frame - registers[REGISTER_STACK] > LARGEST_FRAME_BYTES || frame % sizeof frame)
+        return STEP_OUTERMOST;
+    if (!snapshot_read(snapshot, frame, &registers[REGISTER_FRAME]) ||
+        !snapshot_read(snapshot, frame + sizeof frame, &registers[REGISTER_PC]))
+        return STEP_OFF_THE_COPY;
+    registers[REGISTER_STACK] = frame + 2 * sizeof frame;
+    return STEP_CALLER;
+}
+
+/* Adds the frames, the innermost first. False if there were more than could be followed. */
+static bool walk(struct unwinder *unwinder, const struct address_space *space,
+                 const struct snapshot *snapshot) {
+    uint64_t registers[REGISTER_COUNT];
+    memcpy(registers, snapshot->registers, sizeof registers);
+    uint64_t address = registers[REGISTER_PC];
+    const struct region *region = region_at(space, address);
+    for (size_t depth = 0; depth < MOST_SAMPLED_FRAMES; depth++) {
+        add_site(unwinder, site_at(unwinder, region, address));
+        uint64_t stack = registers[REGISTER_STACK], pc = registers[REGISTER_PC];
+        struct frame_rules *rules = region && region->binary ? region->binary->rules : NULL;
+        enum step step = rules
+                             ? frame_rules_step(rules, address - region->bias, snapshot, registers)
+                             : STEP_UNKNOWN;
+        if (step == STEP_UNKNOWN) step = follow_frame_pointer(snapshot, registers);
+        if (step == STEP_OFF_THE_COPY) return false;
+        if (step == STEP_OUTERMOST ||
+            (registers[REGISTER_STACK] == stack && registers[REGISTER_PC] == pc))
+            return true;
+        /* A call may be its function's last instruction, so its return address is another's. */
+        address = (registers[REGISTER_PC] & CODE_ADDRESS_MASK) - (step == STEP_CALLER);
+        if (!(region = region_at(space, address))) return true;
+    }
+    return false;
+}
+
+uint32_t unwinder_stack(struct unwinder *unwinder, const struct address_space *space,
+                        const struct snapshot *snapshot, bool is_in_kernel) {
+    unwinder->sites.size = 0;
+    /* During an exec the registers are still those of the program before. */
+    if (snapshot && is_in_kernel && !region_at(space, snapshot->registers[REGISTER_PC]))
+        snapshot = NULL;
+    if (is_in_kernel || !snapshot) add_marker(unwinder, &unwinder->kernel_site, "[kernel]");
+    if (snapshot && !walk(unwinder, space, snapshot))
+        add_marker(unwinder, &unwinder->truncated_site, "[truncated]");
+    uint32_t stack = 0;
+    for (size_t i = BUFFER_COUNT(&unwinder->sites, uint32_t); i--;)
+        stack = code_stack(unwinder->code, unwinder->writer, stack,
+                           BUFFER_ITEMS(&unwinder->sites, uint32_t)[i]);
+    return stack;
+}
+
+void unwinder_free(struct unwinder *unwinder) {
+    binaries_free(&unwinder->binaries);
+    buffer_free(&unwinder->sites);
+}
