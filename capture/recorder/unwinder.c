@@ -84,12 +84,14 @@ static bool walk(struct unwinder *unwinder, const struct address_space *space,
     uint64_t address = registers[REGISTER_PC];
     const struct region *region = region_at(space, address);
     for (size_t depth = 0; depth < MOST_SAMPLED_FRAMES; depth++) {
-        add_site(unwinder, site_at(unwinder, region, address));
         uint64_t stack = registers[REGISTER_STACK], pc = registers[REGISTER_PC];
         struct frame_rules *rules = region && region->binary ? region->binary->rules : NULL;
         enum step step = rules
                              ? frame_rules_step(rules, address - region->bias, snapshot, registers)
                              : STEP_UNKNOWN;
+        /* A handler returns to the first instruction of a trampoline that never called it. */
+        add_site(unwinder, site_at(unwinder, region,
+                                   step == STEP_INTERRUPTED ? pc & CODE_ADDRESS_MASK : address));
         if (step == STEP_UNKNOWN) step = follow_frame_pointer(snapshot, registers);
         if (step == STEP_OFF_THE_COPY) return false;
         if (step == STEP_OUTERMOST ||
