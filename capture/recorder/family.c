@@ -167,7 +167,7 @@ static void take_start(struct family *family, const struct observation *seen, in
         end_process(family, process, ns);
         process = add_process(family, seen->pid, parent ? parent->name : "",
                               parent ? parent->command : "");
-        if (process && parent &&
+        if (process && parent && parent->space.regions.bytes &&
             !buffer_append(&process->space.regions, parent->space.regions.bytes,
                            parent->space.regions.size))
             writer_no_memory(family->writer);

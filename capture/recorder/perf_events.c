@@ -15,14 +15,14 @@
 
 enum {
     LEAST_BUFFER = 64 << 10,
-    MOST_BUFFER = 4 << 20,
+    MOST_BUFFER = 8 << 20,
     MOST_IN_ALL = 128 << 20,
     LEAST_STACK_BYTES = 8 << 10,
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
 };
 
 /* The copy of the stack is made smaller if a buffer would otherwise fill sooner than this. */
-#define WANTED_FILL_NS (30 * MILLISECOND)
+#define WANTED_FILL_NS (60 * MILLISECOND)
 
 #if defined(__x86_64__)
 /* The kernel's order is ax bx cx dx si di bp sp ip, seven that aren't asked for, and r8 to r15. */

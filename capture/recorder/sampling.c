@@ -13,6 +13,8 @@
 
 enum observer { OBSERVER_NONE, OBSERVER_PERF, OBSERVER_TRACER };
 
+enum { RECORDER_NICENESS = -10 };
+
 struct client {
     struct mapping mapping;
     int32_t pid;
@@ -31,6 +33,7 @@ struct sampling {
     struct drainer *drainer;
     struct buffer clients; /* struct client: waiting for the observations to reach them */
     pid_t child;
+    int usual_niceness;
     struct rusage usage; /* the program's, once perf events have seen it end */
     int64_t flushed_ns;
     uint64_t reviewed_losses;
@@ -93,6 +96,11 @@ bool sampling_is_possible(const struct sampling *sampling) {
 void sampling_start(struct sampling *sampling, struct drainer *drainer) {
     sampling->drainer = drainer;
     drainer->horizon_ns = 0;
+    /* Among many busy threads a fair share of the CPU is too little to keep up with them. The
+     * program has started, and so doesn't inherit this. Where it is refused, losses are counted. */
+    sampling->usual_niceness = getpriority(PRIO_PROCESS, 0);
+    if (sampling->usual_niceness > RECORDER_NICENESS)
+        setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
     family_open(&sampling->family, drainer, sampling->child, sampling->request->command,
                 sampling->period_ns ? STREAM_SAMPLES : STREAM_SWITCHES);
 }
@@ -209,6 +217,7 @@ size_t sampling_stop(struct sampling *sampling) {
         tracer_close(&sampling->tracer);
     take_all(sampling, drainer_now_ns(sampling->drainer));
     size_t running = family_finish(&sampling->family);
+    setpriority(PRIO_PROCESS, 0, sampling->usual_niceness);
     warn_of_gaps(sampling);
     return running;
 }

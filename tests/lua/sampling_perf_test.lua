@@ -2,7 +2,7 @@
 local t = require("harness")
 
 -- The rates differ, so that neither keeps catching the other at work.
-local PERF = "perf record -qN -e cpu-clock:u -F 1801 --call-graph dwarf,32768 -m 4M -o perf.data -- "
+local PERF = "perf record -qN -e cpu-clock:u -F 1801 --call-graph dwarf,32768 -m 2M -o perf.data -- "
 
 local function run(line) return t.run(line, { env = { DEBUGINFOD_URLS = "", HOME = t.scratch } }) end
 

@@ -12,11 +12,13 @@
 #include <unistd.h>
 
 /* Keeps its frame: it is neither inlined, nor merged with its like, nor left by a jump. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FRAME(head, body)                                                                          \
     __attribute__((noinline)) head {                                                               \
         body;                                                                                      \
         __asm__ volatile("" ::"i"(__LINE__) : "memory");                                           \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 FRAME(void heavy(void), burn(30))
 FRAME(void light(void), burn(10))
@@ -29,7 +31,7 @@ FRAME(void on_signal(int number), burn(number ? 40 : 0))
 FRAME(void signalled(void), raise(SIGUSR1))
 
 /* Its size is known only at run time, so its caller is found through a saved register. */
-FRAME(void wide(size_t size), char room[size]; memset(room, 1, size);
+FRAME(void wide(size_t size), char room[size | 1]; memset(room, 1, size);
       __asm__ volatile("" ::"r"(room)
                        : "memory");
       burn(40))
