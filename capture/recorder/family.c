@@ -167,15 +167,15 @@ static void take_start(struct family *family, const struct observation *seen, in
         end_process(family, process, ns);
         process = add_process(family, seen->pid, parent ? parent->name : "",
                               parent ? parent->command : "");
-        if (process && parent && parent->space.regions.bytes &&
+        if (process && parent &&
             !buffer_append(&process->space.regions, parent->space.regions.bytes,
                            parent->space.regions.size))
             writer_no_memory(family->writer);
     }
     end_thread(family, find_thread(process, seen->tid), ns, false);
-    const char *name = maker && !maker->known.has_client_name ? maker->known.name
-                       : process                              ? process->name
-                                                              : "";
+    if (!process) return;
+    /* The system gives it the name of the thread that made it. */
+    const char *name = maker && !maker->known.has_client_name ? maker->known.name : process->name;
     add_thread(family, process, seen->tid, name, ns);
 }
 
@@ -293,10 +293,10 @@ void family_open(struct family *family, struct drainer *drainer, int32_t pid, ch
                         .awaited_exec = pid, .lost_stream = lost_stream};
     written_clock_start(&family->clock, writer, (struct segment){0, 0, CLOCK_RATE_ONE});
     writer_define_text(writer, "clock", span_of("monotonic")); /* until a client says otherwise */
-    char line[COMMAND_BYTES] = "";
-    for (char *const *word = command; *word; word++)
-        snprintf(line + strlen(line), sizeof line - strlen(line), word == command ? "%s" : " %s",
-                 *word);
+    char line[COMMAND_BYTES];
+    snprintf(line, sizeof line, "%s", command[0]);
+    for (char *const *word = command + 1; *word; word++)
+        snprintf(line + strlen(line), sizeof line - strlen(line), " %s", *word);
     const char *name = last_part(command[0]);
     struct thread *thread = add_thread(family, add_process(family, pid, name, line), pid, name, 0);
     if (thread) define(family, thread);

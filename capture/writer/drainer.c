@@ -81,7 +81,6 @@ static void add_source(struct drainer *drainer, const struct mapping *mapping, i
         source_close(source, 0);
         writer_no_memory(&drainer->writer);
     }
-    drainer->process_count++;
     drainer->pause_ns = SHORTEST_PAUSE_NS;
     drainer->smallest_buffer = min_size(drainer->smallest_buffer, mapping->header->buffer_bytes);
 }
