@@ -105,13 +105,24 @@ static void on_signal(const struct caught_signal *caught) {
     atomic_fetch_sub(&page->handlers_running, 1);
 }
 
+/* As strsep at a comma, but a backslash takes away the meaning of a comma or a backslash. */
+static char *take_item(char **rest) {
+    char *item = *rest, *from = item, *to = item;
+    if (!item) return NULL;
+    for (; *from && *from != ','; *to++ = *from++)
+        if (*from == '\\' && (from[1] == ',' || from[1] == '\\')) from++;
+    *rest = *from ? from + 1 : NULL;
+    *to = '\0';
+    return item;
+}
+
 /* PROFLUA_METADATA is KEY=TEXT, and so on after commas. */
 static void define_metadata(void) {
     static char text[4096];
     const char *given = settings_variable("PROFLUA_METADATA");
     if (!given || *text) return;
     memcpy(text, given, strnlen(given, sizeof text - 1));
-    for (char *rest = text, *value; (value = strsep(&rest, ","));) {
+    for (char *rest = text, *value; (value = take_item(&rest));) {
         const char *key = strsep(&value, "=");
         if (value)
             definitions_add((struct log_entry){.kind = LOG_METADATA}, (const char *[]){key, value},

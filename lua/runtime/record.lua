@@ -1,10 +1,21 @@
 -- `proflua record`: its words, and what it says when the program has ended.
 local core = require("runtime.core")
+local executable = require("runtime.executable")
 local options = require("runtime.options")
+local preload = require("runtime.preload")
 local util = require("runtime.util")
 
 local OWN_FAILURE = 125
 local USUAL_HZ, MOST_HZ = 999, 100000
+local MOST_METADATA_BYTES = 4095
+
+-- The flags that work by preloading, each with its channel and what it means if it finds nothing.
+local PRELOADED = {
+    { name = "allocs", channel = "memory", if_empty = "nothing called malloc" },
+    { name = "locks", channel = "locks", if_empty = "no thread had to wait for a pthread lock" },
+    { name = "io", channel = "io", if_empty = "no file was used (pipes, sockets and terminals are left out)" },
+    { name = "functions", channel = "functions", if_empty = "no code built with -finstrument-functions ran" },
+}
 
 local DECLARED = options.declare({
     output = { short = "o", default = "run.pcap", placeholder = "FILE", help = "the capture to write" },
@@ -14,21 +25,32 @@ local DECLARED = options.declare({
         help = "sample stacks, 999 times a second of CPU unless given",
     },
     switches = { type = "boolean", help = "record when each thread is off the CPU" },
+    allocs = { type = "boolean", help = "record malloc and its family, with stacks" },
+    locks = { type = "boolean", help = "record waits for pthread locks, and who held them" },
+    io = { type = "boolean", help = "record opens, reads, writes and closes of files" },
+    functions = { type = "boolean", help = "a zone for each function built with -finstrument-functions" },
+    channels = { placeholder = "LIST", help = "the channels to record, such as default,-memory,net" },
+    meta = { many = true, placeholder = "KEY=TEXT", help = "store this in the capture; may be repeated" },
     quiet = { short = "q", type = "boolean", help = "say nothing unless something is wrong" },
     help = { short = "h", type = "boolean", help = "show this" },
 })
 
 local USAGE = [[
-usage: proflua record [-o FILE] [--] PROGRAM [ARGUMENTS...]
+usage: proflua record [OPTIONS] [--] PROGRAM [ARGUMENTS...]
 
 Runs a program, and records it and every process that it starts into one capture. No way of dying
 loses an event. It exits as the program did, or with 125 if recording failed, 126 if the program
 can't be run and 127 if it isn't found.
 
+--allocs, --locks, --io, --sample and --switches need no change to the program. --functions is on
+by itself if the program was built for it, unless --no-functions is given.
+
 options:
 %s
 PROFLUA_BUFFER, PROFLUA_OVERFLOW and PROFLUA_CLOCK reach the program through its environment.
 ]]
+
+local TAKES_WORD = { ["-o"] = true, ["--output"] = true, ["--channels"] = true, ["--meta"] = true }
 
 ---Our words end where the program's name comes.
 ---@param words string[]
@@ -38,10 +60,12 @@ local function parse(words)
     local first = 1
     while words[first] and words[first] ~= "--" and options.is_flag(words[first]) do
         if words[first] == "--sample" then words[first] = "--sample=" .. USUAL_HZ end
-        first = first + ((words[first] == "-o" or words[first] == "--output") and 2 or 1)
+        first = first + (TAKES_WORD[words[first]] and 2 or 1)
     end
     local values, rest = options.take(DECLARED, table.move(words, 1, first - 1, 1, {}))
+    local functions = values.functions
     options.complete(DECLARED, values, options.plain_words(rest, DECLARED))
+    values.functions = functions -- nil leaves it to the program
     local command = table.move(words, words[first] == "--" and first + 1 or first, #words, 1, {})
     if #command == 0 and not values.help then
         util.refuse("record needs a program, as in: proflua record -o run.pcap -- ./program")
@@ -50,6 +74,123 @@ local function parse(words)
         util.refuse("--sample takes 1 to %d samples a second, not %d", MOST_HZ, values.sample)
     end
     return values, command
+end
+
+---@param values table<string, any>
+---@param field string
+---@return string[] # that field of each of PRELOADED that is on
+local function chosen(values, field)
+    local list = {}
+    for _, flag in ipairs(PRELOADED) do
+        if values[flag.name] then list[#list + 1] = flag[field] end
+    end
+    return list
+end
+
+---A flag switches its channel on, unless the list has its own say on that.
+---@param values table<string, any>
+---@return string?
+local function channels_setting(values)
+    local list = values.channels or os.getenv("PROFLUA_CHANNELS") or ""
+    if list == "" then return values.channels and "PROFLUA_CHANNELS=" end
+    for _, channel in ipairs(chosen(values, "channel")) do
+        if not ("," .. list .. ","):find(",%s*[+-]?" .. channel .. "%s*,") then list = list .. ",+" .. channel end
+    end
+    return "PROFLUA_CHANNELS=" .. list
+end
+
+---@param given string[]
+---@return string?
+local function metadata_setting(given)
+    if #given == 0 then return nil end
+    local inherited = os.getenv("PROFLUA_METADATA")
+    local items = { inherited ~= "" and inherited or nil }
+    for _, pair in ipairs(given) do
+        if not pair:find("^[^=]+=") then util.refuse("--meta takes KEY=TEXT, as in commit=4f2a, not '%s'", pair) end
+        items[#items + 1] = pair:gsub("[,\\]", "\\%0")
+    end
+    local text = table.concat(items, ",")
+    if #text > MOST_METADATA_BYTES then
+        util.refuse("--meta takes %d bytes in all, not %d", MOST_METADATA_BYTES, #text)
+    end
+    return "PROFLUA_METADATA=" .. text
+end
+
+---Settles `values.functions`, and warns of what won't work.
+---@param values table<string, any>
+---@param name string the program's
+---@return string[] environment
+---@return boolean has_obstacle
+local function prepare(values, name)
+    local program = executable.inspect(name)
+    if values.functions == nil then values.functions = program and preload.has_function_hooks(program) end
+    local flags, hooks = chosen(values, "name"), {}
+    for _, flag in ipairs(flags) do
+        if flag ~= "functions" then hooks[#hooks + 1] = flag end
+    end
+    -- Metadata reaches the capture through a client, which a program that is only sampled lacks.
+    local needs_client = #flags > 0 or #values.meta > 0 and (values.sample or values.switches)
+    local environment = needs_client and preload.environment(hooks) or {}
+    environment[#environment + 1] = channels_setting(values)
+    environment[#environment + 1] = metadata_setting(values.meta)
+    if not program or not needs_client then return environment, false end
+
+    local obstacle = preload.obstacle(program, "--" .. (#flags > 0 and table.concat(flags, ", --") or "meta"))
+    if obstacle then
+        util.complain("warning: " .. obstacle)
+    elseif values.allocs and preload.is_sanitized(program) then
+        util.complain(
+            ("warning: %s has a sanitizer's allocator, of which --allocs sees only part: %s"):format(
+                program.path,
+                "build it without -fsanitize"
+            )
+        )
+    end
+    return environment, obstacle ~= nil
+end
+
+---Why no process was recorded.
+---@param values table<string, any>
+---@param name string
+---@return string
+local function why_absent(values, name)
+    if #chosen(values, "name") > 0 then
+        return ("%s did not load proflua's libraries. %s"):format(
+            name,
+            "They need glibc, and a program without file capabilities: record a copy of it, or use --sample"
+        )
+    end
+    return ("is %s linked with libproflua, and built without PROFLUA_DISABLE? %s"):format(
+        name,
+        "Any program can be recorded with --sample, --allocs, --locks or --io"
+    )
+end
+
+---@param values table<string, any>
+---@return string
+local function why_empty(values)
+    local reasons = chosen(values, "if_empty")
+    if values.sample then reasons[#reasons + 1] = "the program used too little CPU for a sample" end
+    if #reasons == 0 then reasons[1] = "none of the program's PROF_ macros ran" end
+    local has_list = values.channels or os.getenv("PROFLUA_CHANNELS")
+    return table.concat(reasons, ", and ") .. (has_list and "; or the chosen channels left it all out" or "")
+end
+
+---Goes by the chunks' headers (docs/format.md), since a query would have to know every stream.
+---@param path string
+---@return boolean
+local function is_empty(path)
+    local HEADER_BYTES, CHUNK_HEADER_BYTES, DATA, END = 72, 64, 3, 5
+    local file <close> = core.is_plain_file(path) and io.open(path, "rb") or nil
+    local offset = HEADER_BYTES
+    while file and file:seek("set", offset) do
+        local header = file:read(CHUNK_HEADER_BYTES) or ""
+        if #header < CHUNK_HEADER_BYTES then break end
+        local kind, length = string.unpack("<xxxxBxxxI4", header)
+        if kind == DATA or kind == END then return kind == END end
+        offset = offset + CHUNK_HEADER_BYTES + length
+    end
+    return false
 end
 
 ---@param words string[]
@@ -64,9 +205,16 @@ return function(words)
         return 0
     end
 
+    local is_prepared, environment, has_obstacle = pcall(prepare, values, command[1])
+    if not is_prepared then
+        util.complain(tostring(environment))
+        return OWN_FAILURE
+    end
+
     local result = core.record({
         output = values.output,
         command = command,
+        environment = environment,
         sample_hz = values.sample,
         switches = values.switches,
     })
@@ -89,11 +237,13 @@ return function(words)
         util.complain(result.problem)
     elseif result.processes == 0 then
         util.complain(
-            (
-                "warning: nothing was recorded, so %s was not written: is %s linked with libproflua, and built "
-                .. "without PROFLUA_DISABLE?"
-            ):format(values.output, command[1])
+            ("warning: nothing was recorded, so %s was not written%s"):format(
+                values.output,
+                has_obstacle and "" or ": " .. why_absent(values, command[1])
+            )
         )
+    elseif is_empty(values.output) then
+        util.complain(("warning: %s has no events: %s"):format(values.output, why_empty(values)))
     elseif not values.quiet and core.terminal_width(2) then
         util.complain(
             ("wrote %s (%s); next: proflua report %s"):format(

@@ -1,0 +1,13 @@
+/* The blocks that the C and C++ libraries keep until the process ends, which are not leaks. */
+#ifndef CAPTURE_PRELOAD_LEFTOVERS_H
+#define CAPTURE_PRELOAD_LEFTOVERS_H
+
+#include <stdbool.h>
+
+/* Calls `found` with each. Nothing is freed. It may miss some, or all. */
+void leftovers_find(void (*found)(void *block));
+
+/* For the hook of `free`: true if it must do nothing more, because the search made that call. */
+bool leftovers_take(void *block);
+
+#endif
