@@ -159,14 +159,6 @@ EXPORTED void free(void *ptr) {
     if (client) hook_leave();
 }
 
-static const void *library_of(const void *function) {
-    Dl_info place;
-    return function && dladdr(function, &place) ? place.dli_fbase : NULL;
-}
-
-/* Null unless the program has C++ in it. */
-void *cxx_new(size_t size) __asm__("_Znwm") __attribute__((weak));
-
 /* Whether a block from there passes through the hooks, which leave it unrecorded while busy. */
 static bool is_hooked(void *(*volatile allocate)(size_t), void (*volatile release)(void *)) {
     void *block = allocate(1);
@@ -175,15 +167,12 @@ static bool is_hooked(void *(*volatile allocate)(size_t), void (*volatile releas
     return is_seen;
 }
 
-__attribute__((constructor)) static void warn_of_other_allocators(void) {
+__attribute__((constructor)) static void warn_of_own_allocator(void) {
     if (!hook_enter()) return;
     int saved = errno;
     if (!is_hooked(malloc, free))
         proflua_hook_warn("--allocs can't see a malloc that is part of the program: link its "
                           "allocator as a shared library, or mark it with PROF_ALLOC and PROF_FREE");
-    else if (library_of((const void *)cxx_new) == library_of((const void *)NEXT(malloc)))
-        proflua_hook_warn("--allocs can't see `new`, which its allocator library serves without "
-                          "malloc: to see it, put libstdc++.so.6 in LD_PRELOAD");
     errno = saved;
     hook_leave();
 }

@@ -80,41 +80,27 @@ static bool identify(struct operation *operation, int descriptor) {
     return is_wanted;
 }
 
-/* A handler may jump out of a read or a write, and a thread may be cancelled in one. Neither must
- * happen in the middle of the client. */
-struct shelter {
-    sigset_t signals;
-    int cancel_state, saved_errno;
-};
-
-static void enter_shelter(struct shelter *shelter) {
-    sigset_t all;
+/* A handler may jump out of a read or a write, but must not out of the client. */
+static sigset_t block_signals(void) {
+    sigset_t all, previous;
     sigfillset(&all);
-    shelter->saved_errno = errno;
-    pthread_sigmask(SIG_BLOCK, &all, &shelter->signals);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancel_state);
-}
-
-static void leave_shelter(const struct shelter *shelter) {
-    pthread_setcancelstate(shelter->cancel_state, NULL);
-    pthread_sigmask(SIG_SETMASK, &shelter->signals, NULL);
-    errno = shelter->saved_errno;
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    return previous;
 }
 
 static bool may_record(void) {
     return !handlers_are_running() && !proflua_hook_thread.is_busy && prof_gate_() != PROF_DORMANT_;
 }
 
-/* Once the thread is attached this only reads, and needs no shelter. */
+/* Once the thread is attached this only reads, and may be left at any point. */
 static int64_t ticks_now(void) {
     const struct hook_thread *thread = &proflua_hook_thread;
     if (LIKELY(thread->gate && thread->gate == prof_gate_())) return thread->client->ticks();
-    struct shelter shelter;
-    enter_shelter(&shelter);
+    sigset_t previous = block_signals();
     const struct client *client = hook_enter();
     int64_t ticks = client ? client->ticks() : 0;
     if (client) hook_leave();
-    leave_shelter(&shelter);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return ticks;
 }
 
@@ -122,8 +108,7 @@ static int64_t ticks_now(void) {
  * moving the start, which keeps the duration true. */
 static void report(const struct operation *operation, enum io_kind kind, int64_t ended,
                    int64_t result, int failure, const char *name) {
-    struct shelter shelter;
-    enter_shelter(&shelter);
+    sigset_t previous = block_signals();
     const struct client *client = hook_enter();
     if (client) {
         struct origin origin = hook_origin(&site, operation->caller);
@@ -135,7 +120,7 @@ static void report(const struct operation *operation, enum io_kind kind, int64_t
                              {.text = span_of(name)}));
         hook_leave();
     }
-    leave_shelter(&shelter);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 void files_begin(struct operation *operation, int descriptor, const void *caller) {

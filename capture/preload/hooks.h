@@ -21,8 +21,6 @@ struct hook_thread {
 };
 
 EXPORTED extern PER_THREAD struct hook_thread proflua_hook_thread;
-/* Set in a child that must stay away from the loader's lock, and so can take no stacks. */
-EXPORTED extern bool proflua_hook_loader_is_stuck;
 
 /* Sets the thread's client and gate, or returns false. */
 EXPORTED bool proflua_hook_attach(void);
@@ -48,8 +46,7 @@ static inline void hook_leave(void) {
 }
 
 static inline struct origin hook_origin(struct prof_site_ *site, const void *caller) {
-    return (struct origin){site, .caller = proflua_hook_loader_is_stuck ? NULL : caller,
-                           .has_stack = true};
+    return (struct origin){site, .caller = caller, .has_stack = true};
 }
 
 /* The definition that comes after this library's: of that version, if one is given and exists. */

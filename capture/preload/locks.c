@@ -98,20 +98,14 @@ __attribute__((constructor)) static void watch_forks(void) {
     pthread_atfork(NULL, NULL, forget_parent);
 }
 
-/* Locking is no cancellation point, and the client's naps must not make it one. */
 static bool report(enum lock_kind kind, const void *lock, bool is_shared, const void *caller) {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     const struct client *client = hook_enter();
-    if (client) {
-        struct origin origin = hook_origin(&site, caller);
-        client->event(
-            &origin, STREAM_LOCKS,
-            VALUES({.number = kind}, {.number = is_shared}, {.number = (uintptr_t)lock}, {0}));
-        hook_leave();
-    }
-    pthread_setcancelstate(cancel_state, NULL);
-    return client;
+    if (!client) return false;
+    struct origin origin = hook_origin(&site, caller);
+    client->event(&origin, STREAM_LOCKS,
+                  VALUES({.number = kind}, {.number = is_shared}, {.number = (uintptr_t)lock}, {0}));
+    hook_leave();
+    return true;
 }
 
 struct wait {

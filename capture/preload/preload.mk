@@ -12,7 +12,7 @@ link_preload = $(call step,LINK) $(CC) $(ALL_LDFLAGS) -shared -Wl,-soname,$(@F) 
 # The hooks define functions that these settings would rename, or wrap in inline code.
 $(BUILD)/client/capture/preload/%.o: ALL_CFLAGS += -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
 
-$(PRELOAD_CLIENT): $(CLIENT_OBJECTS) $(call preload_objects,hooks forks)
+$(PRELOAD_CLIENT): $(CLIENT_OBJECTS) $(call preload_objects,hooks)
 	$(call link_preload,$(CLIENT_LIBS))
 
 $(PRELOAD)/libproflua-allocs.so: $(call preload_objects,allocs leftovers) $(PRELOAD_CLIENT)

@@ -24,9 +24,19 @@ local function find_folder()
     return folder
 end
 
+---Allocator libraries serve `new` without calling malloc. The C++ library's own `new` does call it,
+---and so reaches the same allocator by way of the hooks, if it comes first.
+---@param program Executable?
+---@return boolean
+local function has_other_new(program)
+    local names = program and program.names .. (os.getenv("LD_PRELOAD") or "") or ""
+    return names:find("\0libstdc++.so.6\0", 1, true) ~= nil and names:find("lib%a%amalloc") ~= nil
+end
+
 ---@param hooks string[] of "allocs", "locks" and "io"
+---@param program Executable?
 ---@return string[] settings NAME=value
-function preload.environment(hooks)
+function preload.environment(hooks, program)
     local folder, libraries = find_folder(), {}
     -- A space ends a name in LD_PRELOAD, but not a folder in LD_LIBRARY_PATH.
     local has_space = folder:find(" ") ~= nil
@@ -38,6 +48,7 @@ function preload.environment(hooks)
         end
         libraries[index] = has_space and name or path
     end
+    if util.contains(hooks, "allocs") and has_other_new(program) then table.insert(libraries, "libstdc++.so.6") end
     return {
         -- Ours come first, so that they pass calls on to an allocator that is preloaded too.
         prepended("LD_PRELOAD", table.concat(libraries, ":")),

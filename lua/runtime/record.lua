@@ -130,7 +130,7 @@ local function prepare(values, name)
     end
     -- Metadata reaches the capture through a client, which a program that is only sampled lacks.
     local needs_client = #flags > 0 or #values.meta > 0 and (values.sample or values.switches)
-    local environment = needs_client and preload.environment(hooks) or {}
+    local environment = needs_client and preload.environment(hooks, program) or {}
     environment[#environment + 1] = channels_setting(values)
     environment[#environment + 1] = metadata_setting(values.meta)
     if not program or not needs_client then return environment, false end
