@@ -82,6 +82,9 @@ static inline void report(const struct client *client, enum memory_kind kind, co
 static inline void *acquired(const struct client *client, enum memory_kind kind, void *block,
                              size_t size, const void *caller) {
     static PER_THREAD size_t bytes_since_look;
+    /* dlsym frees the message of an earlier failure, so `free` must be found before there is one.
+     */
+    (void)NEXT(free);
     if (UNLIKELY(!client)) {
         if (block) note_unrecorded(block);
         return block;
@@ -171,8 +174,9 @@ __attribute__((constructor)) static void warn_of_own_allocator(void) {
     if (!hook_enter()) return;
     int saved = errno;
     if (!is_hooked(malloc, free))
-        proflua_hook_warn("--allocs can't see a malloc that is part of the program: link its "
-                          "allocator as a shared library, or mark it with PROF_ALLOC and PROF_FREE");
+        proflua_hook_warn(
+            "--allocs can't see a malloc that is part of the program: link its "
+            "allocator as a shared library, or mark it with PROF_ALLOC and PROF_FREE");
     errno = saved;
     hook_leave();
 }

@@ -1,5 +1,6 @@
-/* A descriptor is asked for its inode at each use, and names are kept by inode. So it doesn't matter
- * how it came about: inherited, duplicated, received, or closed and reopened out of our sight. */
+/* A descriptor is asked for its inode at each use, and names are kept by inode. So it doesn't
+ * matter how it came about: inherited, duplicated, received, or closed and reopened out of our
+ * sight. */
 #include "capture/preload/files.h"
 
 #include "capture/preload/handlers.h"
@@ -129,9 +130,8 @@ void files_begin(struct operation *operation, int descriptor, const void *caller
 }
 
 /* Out of line, so that a signal handler's small stack doesn't have to hold the name. */
-__attribute__((noinline)) static void report_named(const struct operation *operation,
-                                                   enum io_kind kind, int64_t ended,
-                                                   int64_t result) {
+__attribute__((noinline)) static void
+report_named(const struct operation *operation, enum io_kind kind, int64_t ended, int64_t result) {
     int failure = errno;
     char name[PATH_MAX];
     find_name(operation, name);

@@ -102,8 +102,9 @@ static bool report(enum lock_kind kind, const void *lock, bool is_shared, const 
     const struct client *client = hook_enter();
     if (!client) return false;
     struct origin origin = hook_origin(&site, caller);
-    client->event(&origin, STREAM_LOCKS,
-                  VALUES({.number = kind}, {.number = is_shared}, {.number = (uintptr_t)lock}, {0}));
+    client->event(
+        &origin, STREAM_LOCKS,
+        VALUES({.number = kind}, {.number = is_shared}, {.number = (uintptr_t)lock}, {0}));
     hook_leave();
     return true;
 }
@@ -168,8 +169,8 @@ static bool is_deadline(clockid_t clock, const struct timespec *time) {
            time->tv_nsec < SECOND;
 }
 
-#define ACQUIRE(first_try, is_shared, function, lock, ...)                                           \
-    enum attempt outcome = first_try;                                                                \
+#define ACQUIRE(first_try, is_shared, function, lock, ...)                                         \
+    enum attempt outcome = first_try;                                                              \
     if (LIKELY(outcome == TAKEN)) return 0;                                                        \
     if (outcome == NO_WAIT) return NEXT(function)(lock, ##__VA_ARGS__);                            \
     struct wait wait = begin_wait(lock, is_shared, CALLER);                                        \

@@ -94,7 +94,7 @@ end
 ---@param found Executable
 ---@return boolean
 function executable.is_privileged(found)
-    local line = "f='%s'; { test -u \"$f\" && ! test -O \"$f\"; } || { test -g \"$f\" && ! test -G \"$f\"; }"
+    local line = 'f=\'%s\'; { test -u "$f" && ! test -O "$f"; } || { test -g "$f" && ! test -G "$f"; }'
     return os.execute(line:format((found.path:gsub("'", "'\\''")))) == true
 end
 

@@ -44,11 +44,16 @@ function preload.environment(hooks, program)
         local name = ("libproflua-%s.so"):format(part)
         local path = folder .. "/" .. name
         if not core.is_plain_file(path) then
-            util.refuse("%s is missing: `make install` puts it there, and it must move with bin/proflua", path)
+            util.refuse(
+                "%s is missing: `make install` puts it there, and it must move with bin/proflua",
+                path
+            )
         end
         libraries[index] = has_space and name or path
     end
-    if util.contains(hooks, "allocs") and has_other_new(program) then table.insert(libraries, "libstdc++.so.6") end
+    if util.contains(hooks, "allocs") and has_other_new(program) then
+        table.insert(libraries, "libstdc++.so.6")
+    end
     return {
         -- Ours come first, so that they pass calls on to an allocator that is preloaded too.
         prepended("LD_PRELOAD", table.concat(libraries, ":")),

@@ -13,7 +13,11 @@ local MOST_METADATA_BYTES = 4095
 local PRELOADED = {
     { name = "allocs", channel = "memory", if_empty = "nothing called malloc" },
     { name = "locks", channel = "locks", if_empty = "no thread had to wait for a pthread lock" },
-    { name = "io", channel = "io", if_empty = "no file was used (pipes, sockets and terminals are left out)" },
+    {
+        name = "io",
+        channel = "io",
+        if_empty = "no file was used (pipes, sockets and terminals are left out)",
+    },
     { name = "functions", channel = "functions", if_empty = "no code built with -finstrument-functions ran" },
 }
 
@@ -94,7 +98,9 @@ local function channels_setting(values)
     local list = values.channels or os.getenv("PROFLUA_CHANNELS") or ""
     if list == "" then return values.channels and "PROFLUA_CHANNELS=" end
     for _, channel in ipairs(chosen(values, "channel")) do
-        if not ("," .. list .. ","):find(",%s*[+-]?" .. channel .. "%s*,") then list = list .. ",+" .. channel end
+        if not ("," .. list .. ","):find(",%s*[+-]?" .. channel .. "%s*,") then
+            list = list .. ",+" .. channel
+        end
     end
     return "PROFLUA_CHANNELS=" .. list
 end
@@ -106,7 +112,9 @@ local function metadata_setting(given)
     local inherited = os.getenv("PROFLUA_METADATA")
     local items = { inherited ~= "" and inherited or nil }
     for _, pair in ipairs(given) do
-        if not pair:find("^[^=]+=") then util.refuse("--meta takes KEY=TEXT, as in commit=4f2a, not '%s'", pair) end
+        if not pair:find("^[^=]+=") then
+            util.refuse("--meta takes KEY=TEXT, as in commit=4f2a, not '%s'", pair)
+        end
         items[#items + 1] = pair:gsub("[,\\]", "\\%0")
     end
     local text = table.concat(items, ",")

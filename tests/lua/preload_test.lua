@@ -52,7 +52,10 @@ test("each function of the malloc family is recorded, and no call that failed", 
         t.column(planted(run):sort("size"), "size"),
         { 70001, 70002, 70003, 70004, 70005, 70006, 70008, 70009, 70010, 70011 }
     )
-    t.equal(rows(planted(run):group("pool, func, open", "count()"), "pool func open"), { { "malloc", "family", false } })
+    t.equal(
+        rows(planted(run):group("pool, func, open", "count()"), "pool func open"),
+        { { "malloc", "family", false } }
+    )
     t.equal({ run.allocs:where("size == 60000 and not open"):count(), run.anomalies:count() }, { 1, 0 })
     t.within(run.heaps:where({ name = "malloc" }):count(), 1, math.huge)
 end)
@@ -76,15 +79,24 @@ test("a block that is freed as its thread exits is no leak", function()
 end)
 
 for _, command in ipairs({
-    { "sqlite3", ":memory:", "create table n as select value, hex(value) from generate_series(1, 2000); select count(*) from n" },
-    { "lua5.4", "-e", "local t = {} for i = 1, 3000 do t[i] = ('x'):rep(i % 90) .. i end print(#table.concat(t))" },
+    {
+        "sqlite3",
+        ":memory:",
+        "create table n as select value, hex(value) from generate_series(1, 2000); select count(*) from n",
+    },
+    {
+        "lua5.4",
+        "-e",
+        "local t = {} for i = 1, 3000 do t[i] = ('x'):rep(i % 90) .. i end print(#table.concat(t))",
+    },
     { "jq", "-n", "[range(500) | {key: tostring, value: [.]}] | from_entries | length" },
 }) do
     test(command[1] .. " has the blocks and bytes that DHAT counts", function()
         for _, tool in ipairs({ "valgrind", command[1] }) do
             if t.run("command -v " .. tool).code ~= 0 then t.skip(tool .. " is not installed") end
         end
-        local oracle = t.run({ "valgrind", "--tool=dhat", "--dhat-out-file=dhat.json", table.unpack(command) })
+        local oracle =
+            t.run({ "valgrind", "--tool=dhat", "--dhat-out-file=dhat.json", table.unpack(command) })
         local bytes, blocks = oracle.err:gsub(",", ""):match("Total: +(%d+) bytes in (%d+) blocks")
         local run, result = record({ "--allocs", table.unpack(command) })
         t.equal({ result.out, run.anomalies:count() }, { oracle.out, 0 })
@@ -129,7 +141,10 @@ end
 
 test("a planted convoy is named by the lines of its waiters and its holder", function()
     local waits = contended("convoy").locks
-    t.equal(waits:where("wait >= 200ms and not open and line == ?", line_of("contention.c", "the wait")):count(), 3)
+    t.equal(
+        waits:where("wait >= 200ms and not open and line == ?", line_of("contention.c", "the wait")):count(),
+        3
+    )
     local first = rows(waits:sort("acquired"), "holder holder_line")[1]
     t.equal({ waits:count(), first }, { 3, { "main", line_of("contention.c", "the holder") } })
 end)
@@ -195,7 +210,10 @@ end)
 
 test("a jump out of a handler and a cancelled read leave recording intact", function()
     local run = record({ "--io", program("files"), "interruptions" })
-    t.equal(t.column(run.file_io:where("contains(name, '/after')"):sort("start"), "kind"), { "open", "close" })
+    t.equal(
+        t.column(run.file_io:where("contains(name, '/after')"):sort("start"), "kind"),
+        { "open", "close" }
+    )
 end)
 
 test("handlers that write harm neither the program's zones nor the other hooks", function()
@@ -210,13 +228,23 @@ test("handlers that write harm neither the program's zones nor the other hooks",
 end)
 
 test("a program built with -finstrument-functions gets its zones unasked", function()
-    local path = build("calls.c", "void leaf(void) {}\nint main(void) { leaf(); leaf(); }\n", "-finstrument-functions")
+    local path =
+        build("calls.c", "void leaf(void) {}\nint main(void) { leaf(); leaf(); }\n", "-finstrument-functions")
     t.equal(recording.names((record({ path }))), { "main", "leaf", "leaf" })
     t.contains(attempt({ "--no-functions", path }).err, "nothing was recorded")
 end)
 
 test("--channels and --meta reach the program, and a flag switches its channel on", function()
-    local words = { "--channels", "frames", "--meta", "a=1,2\\", "--meta=b=x=y", "--allocs", program("marked"), "storm" }
+    local words = {
+        "--channels",
+        "frames",
+        "--meta",
+        "a=1,2\\",
+        "--meta=b=x=y",
+        "--allocs",
+        program("marked"),
+        "storm",
+    }
     local run, result = record(words)
     t.equal({ run.zones:count(), planted(run):count() }, { 0, tonumber(result.out) })
     t.equal({ run.info.metadata.a, run.info.metadata.b }, { "1,2\\", "x=y" })
@@ -227,7 +255,10 @@ end)
 
 test("the libraries are found through a link, under a prefix with spaces, and missed aloud", function()
     local prefix = t.path("my tools")
-    t.equal(t.run({ "make", "-C", root, "-o", "all", "install", "BUILD=" .. t.build, "PREFIX=" .. prefix }).code, 0)
+    t.equal(
+        t.run({ "make", "-C", root, "-o", "all", "install", "BUILD=" .. t.build, "PREFIX=" .. prefix }).code,
+        0
+    )
     t.run({ "ln", "-s", prefix .. "/bin/proflua", "linked" })
     local words, how = { "--allocs", program("heap"), "spawned" }, { tool = "./linked" }
     t.equal(planted((record(words, how))):count(), 1)
@@ -241,7 +272,10 @@ test("a static program is explained, also as a script's interpreter", function()
     local path = build("alone.c", ALLOCATES, "-static")
     t.contains(attempt({ "--allocs", path }).err, "alone is linked statically, so --allocs can't see into it")
     t.run({ "chmod", "+x", t.write(t.path("script"), "#!/usr/bin/env " .. path .. "\n") })
-    t.contains(attempt({ "--io", "./script" }).err, "alone, the interpreter of ./script, is linked statically")
+    t.contains(
+        attempt({ "--io", "./script" }).err,
+        "alone, the interpreter of ./script, is linked statically"
+    )
 end)
 
 test("a 32-bit program is explained, and a cut one does no harm", function()
@@ -253,16 +287,20 @@ end)
 
 test("a set-user-id program is explained", function()
     local path = build("other.c", ALLOCATES)
-    if t.run("chown nobody other && chmod u+s other").code ~= 0 then t.skip("only root can give a file away") end
+    if t.run("chown nobody other && chmod u+s other").code ~= 0 then
+        t.skip("only root can give a file away")
+    end
     t.contains(attempt({ "--allocs", path }).err, "other is set-user-id or set-group-id")
 end)
 
 test("a program with AddressSanitizer runs, and is explained", function()
-    local result = attempt({ "--allocs", "--io", "--locks", build("checked.c", ALLOCATES, "-fsanitize=address") })
+    local result =
+        attempt({ "--allocs", "--io", "--locks", build("checked.c", ALLOCATES, "-fsanitize=address") })
     t.equal(result.code, 0, result.err)
     t.contains(result.err, "has a sanitizer's allocator")
 end)
 
-t.test("a program that records nothing gets the flags named", function()
-    recording.warned_once(attempt({ "true" }), "--sample, --allocs, --locks or --io")
-end)
+t.test(
+    "a program that records nothing gets the flags named",
+    function() recording.warned_once(attempt({ "true" }), "--sample, --allocs, --locks or --io") end
+)

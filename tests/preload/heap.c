@@ -11,9 +11,10 @@ static volatile size_t too_much = SIZE_MAX / 2;
 
 static void family(void) {
     errno = EDOM;
-    void *blocks[] = {malloc(70001),      calloc(2, 35001), realloc(NULL, 70003),
-                      memalign(64, 70004), valloc(70005),    pvalloc(70006),
-                      aligned_alloc(8, 70008), reallocarray(NULL, 1, 70009), NULL};
+    void *blocks[] = {
+        malloc(70001), calloc(2, 35001), realloc(NULL, 70003),    memalign(64, 70004),
+        valloc(70005), pvalloc(70006),   aligned_alloc(8, 70008), reallocarray(NULL, 1, 70009),
+        NULL};
     EXPECT(!posix_memalign(&blocks[8], 256, 70010) && (uintptr_t)blocks[8] % 256 == 0);
     blocks[0] = realloc(blocks[0], 70011);
     EXPECT(errno == EDOM);
