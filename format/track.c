@@ -5,6 +5,8 @@
 
 /* Room is made for this many zone events at a time, so that the loop over them checks none. */
 enum { ZONE_STRETCH = 1024 };
+/* A chunk's cells are encoded a column at a time, which is quick only while they fit in a cache. */
+enum { EVENT_CHUNK_CELLS = 65536 };
 
 static size_t depth_of(const struct track *track) {
     size_t count = BUFFER_COUNT(&track->stack, struct open_zone);
@@ -270,6 +272,24 @@ struct listed_zone {
     uint64_t ordinal, number;
 };
 
+void track_rename(struct track *track, struct span name) {
+    struct open_zone *zone = noted_zone(track);
+    if (!zone || !name.length || !buffer_reserve(&track->open_text, name.length)) return;
+    /* The innermost zone's bytes are the last. */
+    char *bytes = track->open_text.bytes + zone->text_offset;
+    size_t rest = (size_t)zone->args_length + zone->text_length;
+    memmove(bytes + name.length, bytes + zone->name_length, rest);
+    memcpy(bytes, name.bytes, name.length);
+    track->open_text.size = zone->text_offset + name.length + rest;
+    zone->notes |= NOTE_NAME;
+    zone->name_length = (uint32_t)name.length;
+
+    size_t outer_bytes = (depth_of(track) - 1) * sizeof(struct listed_zone);
+    BUFFER_EACH(&track->events, struct event_rows *, events) {
+        if (*events) (*events)->listed.size = min_size((*events)->listed.size, outer_bytes);
+    }
+}
+
 /* Puts the open zones that the chunk lacks on its list. Returns the innermost one's place on the
  * list, from 1, or 0 outside any zone. */
 static uint64_t list_open_zones(struct track *track, struct event_rows *events) {
@@ -293,60 +313,88 @@ static uint64_t list_open_zones(struct track *track, struct event_rows *events) 
     return depth ? listed[depth - 1].number : 0;
 }
 
-static void end_event_chunk(struct track *track, unsigned stream) {
-    struct event_rows *events = track->events[stream];
-    put_chunk(track, stream, &events->rows, clock_ns(track->clock, events->first_ticks),
+static struct event_rows *rows_of(struct track *track, unsigned stream) {
+    enum { PLACE_BYTES = sizeof(struct event_rows *) };
+    if (UNLIKELY(stream >= track->events.size / PLACE_BYTES) &&
+        !buffer_cover(&track->events, ((size_t)stream + 1) * PLACE_BYTES, 0))
+        return NULL;
+    struct event_rows **place = BUFFER_ITEMS(&track->events, struct event_rows *) + stream;
+    if (!*place && (*place = memory_zeroed(1, sizeof **place))) (*place)->stream = stream;
+    return *place;
+}
+
+static void end_event_chunk(struct track *track, struct event_rows *events) {
+    put_chunk(track, events->stream, &events->rows, clock_ns(track->clock, events->first_ticks),
               events->last_ticks);
     events->count = 0;
     events->listed.size = 0;
 }
 
-void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
-                 const struct event_value *values) {
-    const struct schema *schema = &schemas[stream];
-    if (!track->events[stream]) track->events[stream] = memory_zeroed(1, sizeof(struct event_rows));
-    struct event_rows *events = track->events[stream];
-    if (!events) writer_no_memory(track->writer);
-    if (!events || track->writer->failure) return;
-
-    struct rows *rows = &events->rows;
-    uint64_t zone = list_open_zones(track, events);
-    uint64_t *cells =
-        buffer_extend(&rows->lists[LIST_ROWS], (schema->field_count - EVENT_TIME) * sizeof *cells);
-    if (!cells) {
-        writer_no_memory(track->writer);
-        return;
-    }
-    events->last_ticks = track->last_ticks = max_int(ticks, track->last_ticks);
-    if (!events->count++) events->first_ticks = events->last_ticks;
-    *cells++ = (uint64_t)events->last_ticks;
-    *cells++ = site;
-    *cells++ = zone;
-    for (size_t i = EVENT_FIELDS; i < schema->field_count; i++, values++)
-        *cells++ =
-            schema->fields[i].type == FIELD_TEXT ? rows_text(rows, values->text) : values->number;
-
-    if (events->count == CHUNK_ROWS || rows->text.size >= CHUNK_TEXT_BYTES ||
-        rows->lists[LIST_ZONES].size >= 2 * CHUNK_ROWS * EVENT_TIME * sizeof *cells)
-        end_event_chunk(track, stream);
+static size_t width_of(const struct track *track, unsigned stream) {
+    return writer_schema(track->writer, stream)->field_count - EVENT_TIME;
 }
 
-static void free_events(struct track *track, unsigned stream) {
-    if (!track->events[stream]) return;
-    rows_free(&track->events[stream]->rows);
-    buffer_free(&track->events[stream]->listed);
-    memory_free(track->events[stream]);
-    track->events[stream] = NULL;
+struct event_room track_make_room(struct track *track, unsigned stream, size_t wanted) {
+    struct event_rows *events = rows_of(track, stream);
+    if (!events) writer_no_memory(track->writer);
+    if (!events || track->writer->failure) return (struct event_room){0};
+    size_t width = width_of(track, stream);
+    size_t count =
+        wanted > 1 ? min_size(wanted, EVENT_CHUNK_CELLS / width - events->count) : wanted;
+    uint64_t zone = list_open_zones(track, events);
+    struct buffer *cells = &events->rows.lists[LIST_ROWS];
+    if (buffer_reserve(cells, count * width * sizeof(uint64_t)))
+        return (struct event_room){(uint64_t *)(void *)(cells->bytes + cells->size), count, width,
+                                   zone, events};
+    writer_no_memory(track->writer);
+    return (struct event_room){0};
+}
+
+void track_keep(struct track *track, const struct event_room *room, size_t count) {
+    if (!count) return;
+    struct event_rows *events = room->events;
+    struct rows *rows = &events->rows;
+    if (!events->count) events->first_ticks = (int64_t)room->cells[0];
+    events->last_ticks = track->last_ticks = (int64_t)room->cells[(count - 1) * room->width];
+    events->count += count;
+    rows->lists[LIST_ROWS].size += count * room->width * sizeof(uint64_t);
+    if ((events->count + 1) * room->width > EVENT_CHUNK_CELLS ||
+        rows->text.size >= CHUNK_TEXT_BYTES ||
+        rows->lists[LIST_ZONES].size >= 2 * CHUNK_ROWS * EVENT_TIME * sizeof(uint64_t))
+        end_event_chunk(track, events);
+}
+
+void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
+                 const struct event_value *values) {
+    const struct schema *schema = writer_schema(track->writer, stream);
+    struct event_room room = track_make_room(track, stream, 1);
+    uint64_t *cells = room.cells;
+    if (!cells) return;
+    *cells++ = (uint64_t)max_int(ticks, track->last_ticks);
+    *cells++ = site;
+    *cells++ = room.zone;
+    for (size_t i = EVENT_FIELDS; i < schema->field_count; i++, values++)
+        *cells++ = schema->fields[i].type == FIELD_TEXT
+                       ? rows_text(&room.events->rows, values->text)
+                       : values->number;
+    track_keep(track, &room, 1);
+}
+
+static void free_events(struct event_rows **events) {
+    if (!*events) return;
+    rows_free(&(*events)->rows);
+    buffer_free(&(*events)->listed);
+    memory_free(*events);
+    *events = NULL;
 }
 
 void track_flush(struct track *track, size_t keep_bytes) {
     if (has_zone_chunk(track)) end_zone_chunk(track);
     if (track->zones.lists[LIST_ROWS].capacity > keep_bytes) rows_free(&track->zones);
-    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) {
-        struct event_rows *events = track->events[stream];
-        if (!events) continue;
-        if (events->count) end_event_chunk(track, stream);
-        if (events->rows.lists[LIST_ROWS].capacity > keep_bytes) free_events(track, stream);
+    BUFFER_EACH(&track->events, struct event_rows *, events) {
+        if (!*events) continue;
+        if ((*events)->count) end_event_chunk(track, *events);
+        if ((*events)->rows.lists[LIST_ROWS].capacity > keep_bytes) free_events(events);
     }
 }
 
@@ -354,5 +402,6 @@ void track_free(struct track *track) {
     buffer_free(&track->stack);
     buffer_free(&track->open_text);
     rows_free(&track->zones);
-    for (unsigned stream = 0; stream < STREAM_COUNT; stream++) free_events(track, stream);
+    BUFFER_EACH(&track->events, struct event_rows *, events) free_events(events);
+    buffer_free(&track->events);
 }

@@ -1,4 +1,5 @@
 /* Reads a process's definition log, and defines each site in the capture when it is first used. */
+#include "capture/writer/event_types.h"
 #include "capture/writer/source.h"
 
 #include <stdio.h>
@@ -51,6 +52,7 @@ void source_read_log(struct source *source) {
         case LOG_SITE: buffer_append(&source->site_entries, &offset, sizeof offset); break;
         case LOG_QUEUE: take_queue(source, &entry, strings); break;
         case LOG_METADATA: take_metadatum(source, strings[0], strings[1]); break;
+        case LOG_EVENT_TYPE: source_add_event_type(source, strings[0], strings[1]); break;
         case LOG_MODULE:
             buffer_append(&source->modules,
                           &(struct loaded){entry.start, entry.end, entry.bias, offset, 0},
@@ -103,9 +105,7 @@ uint32_t source_stack(struct source *source, const uint64_t *frames, size_t coun
     return stack;
 }
 
-uint32_t source_site(struct source *source, uint32_t id) {
-    if (id < BUFFER_COUNT(&source->sites, uint32_t) && BUFFER_ITEMS(&source->sites, uint32_t)[id])
-        return BUFFER_ITEMS(&source->sites, uint32_t)[id];
+uint32_t source_new_site(struct source *source, uint32_t id) {
     source_read_log(source);
     /* An id that was never registered shares the anonymous site. */
     bool is_known = id && id <= BUFFER_COUNT(&source->site_entries, uint32_t);

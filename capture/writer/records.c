@@ -1,4 +1,5 @@
 /* Follows a ring from block to block, and hands each record to its track. */
+#include "capture/writer/event_types.h"
 #include "capture/writer/source.h"
 
 _Static_assert(sizeof(struct prof_slot_) == sizeof(struct zone_event) &&
@@ -20,19 +21,20 @@ static size_t size_of(const struct record *record) {
     case RECORD_ZONE:
     case RECORD_BEGIN_NAMED:
     case RECORD_ZONE_TEXT:
+    case RECORD_ZONE_NAME:
     case RECORD_ZONE_VALUE:
     case RECORD_ZONE_COLOR:
     case RECORD_ZONE_STACK:
     case RECORD_TAG: return 0;
     case RECORD_STACK:
         return record->stack - 1 < STACK_NUMBERS ? record->low * sizeof(uint64_t) : SIZE_MAX;
-    case RECORD_MEMORY:
     case RECORD_GPU_PAIR: return 2 * sizeof(uint64_t);
     case RECORD_GPU_RESULT: return 4 * sizeof(uint64_t);
     case RECORD_TEXT_PIECE: return record->low;
     case RECORD_EVENT:
         if (record->detail >= STREAM_COUNT || !schemas[record->detail].stamped) return SIZE_MAX;
         return (schemas[record->detail].field_count - EVENT_FIELDS) * sizeof(uint64_t);
+    case RECORD_USER_EVENT: return (1 + record->detail) * sizeof(uint64_t);
     default: return SIZE_MAX;
     }
 }
@@ -67,6 +69,31 @@ static uint32_t site_or_none(struct source *source, uint64_t id) {
     return id ? source_site(source, (uint32_t)id) : 0;
 }
 
+/* Moves the start of `text` to a value whose number is its length. */
+static bool take_text(struct event_value *value, struct span *text) {
+    if (value->number > text->length) return false;
+    value->text = (struct span){text->bytes, value->number};
+    *text = (struct span){text->bytes + value->number, text->length - value->number};
+    return true;
+}
+
+static bool take_user_event(struct consumer *consumer, struct source *source,
+                            const struct record *record) {
+    const struct event_type *type = source_event_type(source, record->words[0]);
+    if (!type) return true;
+    if (record->detail != event_type_field_count(type)) return false;
+    struct event_value values[MOST_EVENT_FIELDS];
+    struct span text = buffer_span(&consumer->text);
+    for (size_t i = 0; i < record->detail; i++) {
+        values[i].number = record->words[1 + i];
+        if (type->fields[EVENT_FIELDS + i].type == FIELD_TEXT && !take_text(&values[i], &text))
+            return false;
+    }
+    track_event(&consumer->track, type->stream, source_site(source, record->low), record->ticks,
+                values);
+    return true;
+}
+
 static bool take_event(struct consumer *consumer, struct source *source,
                        const struct record *record) {
     const struct schema *schema = &schemas[record->detail];
@@ -82,10 +109,7 @@ static bool take_event(struct consumer *consumer, struct source *source,
             value->number = stack_of(consumer, record->stack);
         if (*field->unit == 's' && !strcmp(field->unit, "site"))
             value->number = site_or_none(source, value->number);
-        if (field->type != FIELD_TEXT) continue;
-        if (value->number > text.length) return false;
-        value->text = (struct span){text.bytes, value->number};
-        text = (struct span){text.bytes + value->number, text.length - value->number};
+        if (field->type == FIELD_TEXT && !take_text(value, &text)) return false;
     }
     if (record->detail == STREAM_GPU_RANGES) {
         const struct queue *queue = source_queue(source, (uint32_t)values[GPU_RANGE_QUEUE].number);
@@ -131,21 +155,17 @@ static bool take_record(struct consumer *consumer, struct source *source,
     case RECORD_ZONE_TEXT:
         track_text(track, (struct span){text.bytes, min_size(record->low, text.length)});
         return true;
+    case RECORD_ZONE_NAME:
+        track_rename(track, (struct span){text.bytes, min_size(record->low, text.length)});
+        return true;
     case RECORD_ZONE_VALUE: track_value(track, record->ticks); return true;
     case RECORD_ZONE_COLOR: track_color(track, (uint32_t)record->ticks); return true;
     case RECORD_ZONE_STACK: track_stack(track, stack_of(consumer, record->stack)); return true;
     case RECORD_STACK: take_stack(consumer, source, record); return true;
     case RECORD_TAG: consumer->tag = site_or_none(source, record->low); return true;
-    case RECORD_MEMORY:
-        track_event(track, STREAM_MEMORY, source_site(source, record->low), record->ticks,
-                    (const struct event_value[]){{.number = record->detail},
-                                                 {.number = record->words[0]},
-                                                 {.number = record->words[1]},
-                                                 {.number = consumer->tag},
-                                                 {.number = stack_of(consumer, record->stack)}});
-        return true;
     case RECORD_TEXT_PIECE: return take_piece(consumer, source, record);
     case RECORD_EVENT: return take_event(consumer, source, record);
+    case RECORD_USER_EVENT: return take_user_event(consumer, source, record);
     default: take_gpu_record(source, record); return true;
     }
 }
@@ -153,8 +173,9 @@ static bool take_record(struct consumer *consumer, struct source *source,
 /* Whether the slot starts an event whose time is past `ticks`. */
 static bool is_later(struct prof_slot_ slot, int64_t ticks) {
     enum record_kind kind = (uint8_t)(slot.header >> 32);
-    return slot.ticks > ticks && (kind == RECORD_ZONE || kind == RECORD_BEGIN_NAMED ||
-                                  kind == RECORD_MEMORY || kind == RECORD_EVENT);
+    return slot.ticks > ticks &&
+           (kind == RECORD_ZONE || kind == RECORD_BEGIN_NAMED || kind == RECORD_MEMORY ||
+            kind == RECORD_EVENT || kind == RECORD_USER_EVENT);
 }
 
 /* Where the begins and ends from `at` on stop being due. */
@@ -163,6 +184,35 @@ static uint32_t zones_due(const struct prof_slot_ *slots, uint32_t at, uint32_t 
     if (ticks == INT64_MAX) return end;
     while (at < end && !(slots[at].header >> 32) && slots[at].ticks <= ticks) at++;
     return at;
+}
+
+/* Takes a run of memory records, at least one, of the `count` that may be there. Returns how many.
+ */
+static size_t take_memory(struct consumer *consumer, struct source *source,
+                          const struct prof_slot_ *slots, size_t count, int64_t until_ticks) {
+    enum { WIDTH = MEMORY_STACK + 1 - EVENT_TIME };
+    struct event_room room = track_make_room(&consumer->track, STREAM_MEMORY, count);
+    if (!room.cells) return count;
+    const uint64_t zone = room.zone, tag = consumer->tag;
+    int64_t ticks = consumer->track.last_ticks;
+    size_t taken = 0;
+    for (uint64_t *row = room.cells; taken < room.count; taken++, row += WIDTH, slots += 2) {
+        __builtin_prefetch((const void *)((uintptr_t)slots + 2048)); /* from another core */
+        const struct prof_slot_ first = *slots;
+        if (taken && ((uint8_t)(first.header >> 32) != RECORD_MEMORY || first.ticks > until_ticks))
+            break;
+        row[0] = (uint64_t)(ticks = max_int(ticks, first.ticks));
+        row[EVENT_SITE - EVENT_TIME] = source_site(source, (uint32_t)first.header);
+        row[EVENT_ZONE - EVENT_TIME] = zone;
+        row[MEMORY_KIND - EVENT_TIME] = (uint8_t)(first.header >> 40);
+        row[MEMORY_ADDRESS - EVENT_TIME] = slots[1].header;
+        row[MEMORY_SIZE - EVENT_TIME] = (uint64_t)slots[1].ticks;
+        row[MEMORY_LABEL - EVENT_TIME] = tag;
+        row[MEMORY_STACK - EVENT_TIME] =
+            stack_of(consumer, (unsigned)(first.header >> STACK_SHIFT));
+    }
+    track_keep(&consumer->track, &room, taken);
+    return taken;
 }
 
 /* Takes records from the tail up to `end`, to one that isn't due, or to a jump, whose target it
@@ -189,6 +239,13 @@ static bool take_block(struct consumer *consumer, struct source *source, uint32_
         if (record.kind == RECORD_JUMP) {
             *next_block = record.low;
             return true;
+        }
+        if (record.kind == RECORD_MEMORY) {
+            size_t most = (end - consumer->tail) / 2;
+            if (!most) return false;
+            consumer->tail += 2 * (uint32_t)take_memory(consumer, source, &slots[consumer->tail],
+                                                        most, until_ticks);
+            continue;
         }
         size_t size = size_of(&record);
         if (size > (end - consumer->tail - 1) * sizeof first ||
