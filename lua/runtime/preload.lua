@@ -17,7 +17,7 @@ end
 ---@return string
 local function find_folder()
     local own = executable.own_path() or util.refuse("can't find the libraries to preload: is /proc mounted?")
-    local folder = own:gsub("/[^/]*$", ""):gsub("/[^/]*$", "") .. "/lib/proflua"
+    local folder = assert(own):gsub("/[^/]*$", ""):gsub("/[^/]*$", "") .. "/lib/proflua"
     if folder:find("[:;]") then
         util.refuse("the loader can't preload from %s: install proflua in a path without : or ;", folder)
     end

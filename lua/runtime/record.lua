@@ -178,7 +178,7 @@ end
 ---@return string
 local function why_empty(values)
     local reasons = chosen(values, "if_empty")
-    if values.sample then reasons[#reasons + 1] = "the program used too little CPU for a sample" end
+    if values.switches then reasons[#reasons + 1] = "no thread left the CPU" end
     if #reasons == 0 then reasons[1] = "none of the program's PROF_ macros ran" end
     local has_list = values.channels or os.getenv("PROFLUA_CHANNELS")
     return table.concat(reasons, ", and ") .. (has_list and "; or the chosen channels left it all out" or "")
@@ -250,7 +250,7 @@ return function(words)
                 has_obstacle and "" or ": " .. why_absent(values, command[1])
             )
         )
-    elseif is_empty(values.output) then
+    elseif not values.sample and is_empty(values.output) then -- the sampler gives its own reason
         util.complain(("warning: %s has no events: %s"):format(values.output, why_empty(values)))
     elseif not values.quiet and core.terminal_width(2) then
         util.complain(
