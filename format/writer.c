@@ -97,12 +97,17 @@ uint32_t writer_new_track(struct writer *writer) {
     return ++writer->last_id[STREAM_THREADS];
 }
 
-uint32_t writer_define_process(struct writer *writer, int64_t pid, struct span name,
-                               struct span command, bool late) {
+void writer_redefine_process(struct writer *writer, uint32_t id, int64_t pid, struct span name,
+                             struct span command, bool late) {
     struct rows *rows = &writer->definitions[STREAM_PROCESSES].rows;
-    uint32_t id = ++writer->last_id[STREAM_PROCESSES];
     ROWS_ADD(rows, LIST_ROWS, id, (uint64_t)pid, rows_text(rows, name), rows_text(rows, command),
              late);
+}
+
+uint32_t writer_define_process(struct writer *writer, int64_t pid, struct span name,
+                               struct span command, bool late) {
+    uint32_t id = ++writer->last_id[STREAM_PROCESSES];
+    writer_redefine_process(writer, id, pid, name, command, late);
     return id;
 }
 

@@ -45,6 +45,8 @@ uint32_t writer_new_clock(struct writer *writer);
 uint32_t writer_new_track(struct writer *writer);
 uint32_t writer_define_process(struct writer *writer, int64_t pid, struct span name,
                                struct span command, bool late);
+void writer_redefine_process(struct writer *writer, uint32_t id, int64_t pid, struct span name,
+                             struct span command, bool late);
 uint32_t writer_define_queue(struct writer *writer, uint32_t process, struct span api,
                              struct span device, struct span name);
 

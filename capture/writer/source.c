@@ -23,10 +23,9 @@ static void define_process(struct source *source) {
     struct span command = {header->command, strnlen(header->command, sizeof header->command)};
     struct known_process *known = source->known;
     if (known && known->id) {
-        struct rows *rows = &source->writer->definitions[STREAM_PROCESSES].rows;
         source->process = known->id;
-        ROWS_ADD(rows, LIST_ROWS, known->id, (uint64_t)source->pid, rows_text(rows, name),
-                 rows_text(rows, command), header->late != 0);
+        writer_redefine_process(source->writer, known->id, source->pid, name, command,
+                                header->late);
     } else {
         source->process =
             writer_define_process(source->writer, source->pid, name, command, header->late);

@@ -159,7 +159,8 @@ static void render_tile(int tile, int pass) {
     char place[32];
     snprintf(place, sizeof place, "%d, %d", tile % TILES_ACROSS * TILE, tile / TILES_ACROSS * TILE);
     PROF_TEXT(place);
-    struct ray rays[TILE_RAYS];
+    static _Thread_local struct ray
+        rays[TILE_RAYS]; /* too large for a sample's copy of the stack */
     camera_rays(rays, tile, pass);
     PROF_BEGIN("direct_light");
     int count = trace(rays, TILE_RAYS);
