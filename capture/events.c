@@ -144,14 +144,20 @@ void events_memory(const struct origin *origin, enum memory_kind kind, uint64_t 
     uint32_t id = site_of(&thread->sites, origin, STREAM_MEMORY);
     if (!site_is_on(id)) return;
     bool has_stack = (kind == MEMORY_ALLOC || kind == MEMORY_MOVED) && wants_stack(origin);
-    uint64_t words[] = {address, size};
     uint64_t stack = has_stack ? events_put_stack(thread, origin->caller, PRIORITY_EVENT) : 0;
-    if ((stack || !has_stack) && events_reserve(thread, 2, PRIORITY_EVENT))
-        producer_put(&thread->producer,
-                     stack | (uint64_t)kind << 40 | record_header(RECORD_MEMORY, id),
-                     producer_ticks(&thread->producer), words, sizeof words);
-    else
+    struct prof_thread_ *hot = &prof_thread_abi1;
+    /* Below the limit there is room, as on the inline path. */
+    if ((has_stack && !stack) ||
+        (hot->position >= hot->limit && !events_reserve(thread, 2, PRIORITY_EVENT))) {
         events_lose(thread, STREAM_MEMORY);
+        return;
+    }
+    uint32_t at = hot->position;
+    prof_prepare_((uintptr_t)(hot->slots + at) + PROF_AHEAD_);
+    prof_put_(hot, at, stack | (uint64_t)kind << 40 | record_header(RECORD_MEMORY, id),
+              producer_ticks(&thread->producer));
+    prof_put_(hot, at + 1, address, (int64_t)size);
+    prof_publish_(hot, at + 2);
 }
 
 void events_tag(const struct origin *origin) {

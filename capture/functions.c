@@ -117,7 +117,7 @@ static void forget_top_zone(struct call_stack *stack) {
 static bool end_innermost(const struct turn *turn) {
     const struct call_zone *top = top_zone(turn->stack);
     if (top && top->depth == depth_of(turn)) forget_top_zone(turn->stack);
-    prof_end_(turn->gate);
+    prof_end_();
     return prof_gate_() == turn->gate;
 }
 
@@ -174,7 +174,7 @@ static void enter(const struct turn *turn, const void *function, const struct wa
                           function,    has_zone ? site : NULL, has_zone};
     if (!has_zone) return;
     stack->zones[stack->zone_count++] = (struct call_zone){depth_of(turn) + 1, call};
-    prof_begin_(turn->gate, &(struct prof_site_){.state = &site_states[site->id]});
+    prof_begin_(&(struct prof_site_){.state = &site_states[site->id]});
 }
 
 static void leave(const struct turn *turn, const void *function, const struct walk *walk) {

@@ -32,11 +32,10 @@
 
 /* A zone that PROF_END ends, on the same thread. PROF_NEXT ends one and begins the next. */
 #define PROF_BEGIN(name) PROF_BEGIN_IN(PROF_CHANNEL, name)
-#define PROF_BEGIN_IN(channel, name)                                                               \
-    PROF_AT_("" channel, "" name, prof_begin_(prof_seen_, &prof_spot_))
+#define PROF_BEGIN_IN(channel, name) PROF_BEGIN_AT_("" channel, "" name)
 #define PROF_BEGIN_NAMED(text) PROF_AT_(PROF_CHANNEL, "", PROF_BEGIN_NAMED_(text))
 #define PROF_NEXT(name) PROF_AT_(PROF_CHANNEL, "" name, prof_next_(prof_seen_, &prof_spot_))
-#define PROF_END() PROF_IF_(prof_end_(prof_seen_))
+#define PROF_END() PROF_AWAKE_(prof_end_())
 
 /* For the innermost open zone. More text goes on a new line; anything else replaces the last.
  * INT64_MIN reads back as no value, and the colour 0 as none. */
@@ -329,9 +328,7 @@ enum { PROF_WAIT_, PROF_ACQUIRED_, PROF_RELEASED_, PROF_ABANDONED_ };
 #define PROF_UNIQUE_ PROF_JOIN_(prof_local_, __COUNTER__)
 
 #define PROF_MEMORY_(pool, kind, pointer, size)                                                    \
-    PROF_ON_("memory", "" pool,                                                                    \
-             prof_memory_(prof_seen_, &prof_spot_, kind, (uintptr_t)(pointer), (uint64_t)(size),   \
-                          sizeof("" pool) > 1))
+    PROF_MEMORY_AT_("" pool, kind, (uintptr_t)(pointer), (uint64_t)(size))
 #define PROF_LOCK_(kind, name, lock)                                                               \
     PROF_ON_("locks", "", prof_lock_abi1(&prof_spot_, kind, name, (uintptr_t)(lock)))
 #define PROF_TASK_(call) PROF_ON_("tasks", "", call)
@@ -353,6 +350,8 @@ enum { PROF_WAIT_, PROF_ACQUIRED_, PROF_RELEASED_, PROF_ABANDONED_ };
 #define PROF_NOTE_(call) PROF_UNUSED_(call)
 #define PROF_IF_(call) PROF_UNUSED_(call)
 #define PROF_ALWAYS_(call) PROF_UNUSED_(call)
+#define PROF_AWAKE_(call) (call)
+#define PROF_BEGIN_AT_(channel, name) ((void)0)
 #define PROF_AT_(channel, name, call)                                                              \
     do {                                                                                           \
         struct prof_site_ prof_spot_ __attribute__((unused));                                      \
@@ -361,10 +360,10 @@ enum { PROF_WAIT_, PROF_ACQUIRED_, PROF_RELEASED_, PROF_ABANDONED_ };
 #define PROF_ON_(channel, name, call) PROF_AT_(channel, name, call)
 #define prof_is_on_(site) 1
 #define prof_stay_() (void)0
-#define prof_begin_(gate, site) (void)0
+#define prof_begin_(site) (void)0
 #define prof_next_(gate, site) (void)0
-#define prof_end_(gate) (void)0
-#define prof_memory_(gate, site, kind, address, size, is_named) ((address) + (size))
+#define prof_end_() (void)0
+#define PROF_MEMORY_AT_(pool, kind, address, size) PROF_UNUSED_((address) + (size))
 
 #else
 
@@ -380,8 +379,9 @@ struct prof_thread_ {
     uint32_t gate;     /* what the gate must read for the rest to hold */
     uint32_t position; /* the next slot */
     uint32_t limit; /* below it there is room for two slots, and for the end of every open zone */
-    uint32_t is_losing; /* a dropped zone is open, so each end must be looked at */
-    uint64_t open;      /* a leading 1, then a bit for each open begin: whether it was recorded */
+
+    uint64_t open;   /* a leading 1, then a bit for each open begin: whether it was recorded */
+    uint64_t losing; /* all ones while a dropped zone is open, so that each end takes a call */
     struct prof_slot_ *slots;
     uint32_t *head;
 };
@@ -408,6 +408,15 @@ void prof_memory_abi1(struct prof_site_ *site, unsigned kind, const char *pool, 
     static struct prof_site_ site = {name,     __FILE__, __func__,          channel,               \
                                      __LINE__, color,    &prof_unknown_abi1}
 #define PROF_ALWAYS_(call) (call)
+#define PROF_AWAKE_(call)                                                                          \
+    do {                                                                                           \
+        if (!PROF_FAST_(prof_is_asleep_())) (call);                                                \
+    } while (0)
+#define PROF_BEGIN_AT_(channel, name)                                                              \
+    do {                                                                                           \
+        PROF_SITE_(prof_spot_, channel, name, 0);                                                  \
+        PROF_AWAKE_(prof_begin_(&prof_spot_));                                                     \
+    } while (0)
 #define PROF_IF_(call)                                                                             \
     do {                                                                                           \
         const uint32_t prof_seen_ = prof_gate_();                                                  \
@@ -421,6 +430,15 @@ void prof_memory_abi1(struct prof_site_ *site, unsigned kind, const char *pool, 
 /* For all but zones, which keep count of their nesting even on a channel that is off. */
 #define PROF_ON_(channel, name, call)                                                              \
     PROF_AT_(channel, name, prof_is_on_(&prof_spot_) ? ((call), prof_stay_()) : (void)0)
+#define PROF_MEMORY_AT_(pool, kind, address, size)                                                 \
+    do {                                                                                           \
+        PROF_SITE_(prof_spot_, "memory", pool, 0);                                                 \
+        if (PROF_FAST_(prof_is_asleep_())) break;                                                  \
+        const int32_t prof_id_ = prof_state_(&prof_spot_);                                         \
+        if (PROF_FAST_(prof_id_ > 0) ? prof_awake_gate_() != PROF_DORMANT_                         \
+                                     : !prof_id_ && prof_is_on_abi1(&prof_spot_))                  \
+            prof_memory_(prof_id_, &prof_spot_, kind, address, size, sizeof(pool) > 1);            \
+    } while (0)
 #define PROF_NOTE_(call) PROF_IF_(prof_is_unrecorded_(prof_seen_) ? (void)0 : (call))
 /* The site's name must not come from __COUNTER__. In a C++ inline function that name is a symbol,
  * and units that had counted differently would mix up their sites. */
@@ -441,9 +459,16 @@ void prof_memory_abi1(struct prof_site_ *site, unsigned kind, const char *pool, 
     const int PROF_UNIQUE_ __attribute__((cleanup(prof_untag_), unused)) =                         \
         PROF_FAST_(prof_gate_() == PROF_DORMANT_) ? 0 : (prof_tag_begin(text), 1)
 
-PROF_INLINE_ uint32_t prof_gate_(void) {
-    if (PROF_FAST_(__atomic_load_n(&prof_asleep_abi1, __ATOMIC_RELAXED))) return PROF_DORMANT_;
+PROF_INLINE_ int prof_is_asleep_(void) {
+    return __atomic_load_n(&prof_asleep_abi1, __ATOMIC_RELAXED);
+}
+
+PROF_INLINE_ uint32_t prof_awake_gate_(void) {
     return __atomic_load_n(__atomic_load_n(&prof_gate_abi1, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+}
+
+PROF_INLINE_ uint32_t prof_gate_(void) {
+    return PROF_FAST_(prof_is_asleep_()) ? (uint32_t)PROF_DORMANT_ : prof_awake_gate_();
 }
 
 PROF_INLINE_ int32_t prof_state_(const struct prof_site_ *site) {
@@ -516,38 +541,44 @@ PROF_INLINE_ void prof_publish_(struct prof_thread_ *thread, uint32_t position) 
     __atomic_store_n(thread->head, position, __ATOMIC_RELEASE);
 }
 
-PROF_INLINE_ void prof_begin_(uint32_t gate, struct prof_site_ *site) {
+/* These two come after a look at prof_asleep_abi1 alone. A zone that isn't recorded only keeps
+ * count, which needs no gate: a thread that joins a recording starts counting anew. */
+PROF_INLINE_ void prof_begin_(struct prof_site_ *site) {
     struct prof_thread_ *thread = prof_this_thread_();
     const int32_t id = prof_state_(site);
-    const uint32_t at = thread->position;
     const uint64_t open = thread->open;
-    const int is_ready = gate == thread->gate && !(open >> 63);
-    if (PROF_FAST_(is_ready && id > 0 && at < thread->limit)) {
-        prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
-        thread->open = open * 2 + 1;
-        prof_put_(thread, at, (uint32_t)id, prof_ticks_());
-        prof_publish_(thread, at + 1);
-    } else if (PROF_FAST_(is_ready && id < 0)) {
+    if (PROF_FAST_(id > 0)) {
+        const uint32_t at = thread->position;
+        if (PROF_FAST_(prof_awake_gate_() == thread->gate && !(open >> 63) && at < thread->limit)) {
+            prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
+            thread->open = open * 2 + 1;
+            prof_put_(thread, at, (uint32_t)id, prof_ticks_());
+            prof_publish_(thread, at + 1);
+            return;
+        }
+    } else if (PROF_FAST_(id && (int64_t)open > 0)) {
         thread->open = open * 2;
-    } else {
-        prof_begin_abi1(site, "");
+        return;
     }
+    if (prof_awake_gate_() != PROF_DORMANT_) prof_begin_abi1(site, "");
 }
 
-PROF_INLINE_ void prof_end_(uint32_t gate) {
+PROF_INLINE_ void prof_end_(void) {
     struct prof_thread_ *thread = prof_this_thread_();
     const uint64_t open = thread->open;
-    const int is_ready = gate == thread->gate && open > 1;
-    if (PROF_FAST_(is_ready && open & 1)) {
-        const uint32_t at = thread->position;
+    if (PROF_FAST_(open & 1)) {
+        if (PROF_FAST_(prof_awake_gate_() == thread->gate && open > 1)) {
+            const uint32_t at = thread->position;
+            thread->open = open / 2;
+            prof_put_(thread, at, 0, prof_ticks_());
+            prof_publish_(thread, at + 1);
+            return;
+        }
+    } else if (PROF_FAST_(open > thread->losing)) {
         thread->open = open / 2;
-        prof_put_(thread, at, 0, prof_ticks_());
-        prof_publish_(thread, at + 1);
-    } else if (PROF_FAST_(is_ready && !thread->is_losing)) {
-        thread->open = open / 2;
-    } else {
-        prof_end();
+        return;
     }
+    if (prof_awake_gate_() != PROF_DORMANT_) prof_end();
 }
 
 /* Whether the innermost open zone is known not to be recorded. */
@@ -567,20 +598,19 @@ PROF_INLINE_ void prof_next_(uint32_t gate, struct prof_site_ *site) {
         prof_put_(thread, at, 0, ticks);
         prof_put_(thread, at + 1, (uint32_t)id, ticks);
         prof_publish_(thread, at + 2);
-    } else if (!is_ready || id >= 0 || thread->open & 1 || thread->is_losing) {
+    } else if (!is_ready || id >= 0 || thread->open & 1 || thread->losing) {
         prof_next_abi1(site);
     }
 }
 
 /* A processor may read its counter a little ahead of time, so a free can seem to come just before
  * its allocation on another thread. Readers allow for that, which is cheaper than a fence here. */
-PROF_INLINE_ void prof_memory_(uint32_t gate, struct prof_site_ *site, unsigned kind,
+PROF_INLINE_ void prof_memory_(int32_t id, struct prof_site_ *site, unsigned kind,
                                uintptr_t address, uint64_t size, int is_named) {
     struct prof_thread_ *thread = prof_this_thread_();
-    const int32_t id = prof_state_(site);
     const uint32_t at = thread->position;
-    if (PROF_FAST_(gate == thread->gate && at < thread->limit && id > 0 && (address || is_named) &&
-                   kind < PROF_WITH_STACK_)) {
+    if (PROF_FAST_(id > 0 && prof_awake_gate_() == thread->gate && at < thread->limit &&
+                   (address || is_named) && kind < PROF_WITH_STACK_)) {
         prof_prepare_((uintptr_t)(thread->slots + at) + PROF_AHEAD_);
         prof_put_(thread, at, (uint64_t)(kind << 8 | PROF_RECORD_MEMORY_) << 32 | (uint32_t)id,
                   prof_ticks_());
@@ -588,19 +618,19 @@ PROF_INLINE_ void prof_memory_(uint32_t gate, struct prof_site_ *site, unsigned 
         prof_publish_(thread, at + 2);
     } else {
         prof_memory_abi1(site, kind, site->name, address, size);
+        prof_stay_();
     }
 }
 
 /* A scope remembers whether it began while dormant, and then needs no second look at the gate. */
 PROF_INLINE_ int prof_enter_(struct prof_site_ *site) {
-    const uint32_t gate = prof_gate_();
-    if (PROF_FAST_(gate == PROF_DORMANT_)) return 0;
-    prof_begin_(gate, site);
+    if (PROF_FAST_(prof_is_asleep_())) return 0;
+    prof_begin_(site);
     return 1;
 }
 
 PROF_INLINE_ void prof_leave_(const int *entered) {
-    if (*entered) PROF_END();
+    if (*entered) prof_end_();
 }
 
 PROF_INLINE_ void prof_untag_(const int *entered) {

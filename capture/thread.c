@@ -138,7 +138,7 @@ static void open_ring(struct thread *thread) {
     producer_open(producer);
     prof_thread_abi1.open = 1;
     /* The inline path reads the counter. With another clock, give it a gate that never matches. */
-    prof_thread_abi1.gate = producer->source == SOURCE_COUNTER ? thread->gate : PROF_DORMANT_;
+    prof_thread_abi1.gate = producer->source == SOURCE_COUNTER ? thread->gate : UINT32_MAX;
 }
 
 static struct thread *attach(void) {

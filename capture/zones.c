@@ -52,7 +52,7 @@ static void begin_zone(struct thread *thread, struct prof_site_ *site, struct sp
                      ticks ? *ticks : producer_ticks(producer), NULL, 0);
     } else {
         if (!thread->lost_depth) thread->lost_depth = depth + 1;
-        prof_thread_abi1.is_losing = true;
+        prof_thread_abi1.losing = UINT64_MAX;
         events_guard(thread);
         events_lose(thread, STREAM_ZONES);
     }
@@ -64,7 +64,7 @@ static void end_zone(struct thread *thread, int64_t ticks) {
         return;
     }
     if (prof_thread_abi1.open & 1) producer_put(&thread->producer, 0, ticks, NULL, 0);
-    if (depth_of(thread) == thread->lost_depth) thread->lost_depth = prof_thread_abi1.is_losing = 0;
+    if (depth_of(thread) == thread->lost_depth) thread->lost_depth = prof_thread_abi1.losing = 0;
     prof_thread_abi1.open /= 2;
 }
 

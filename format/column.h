@@ -10,11 +10,22 @@ struct column_encoder {
     struct buffer values, wide, raw, lz4_state;
 };
 
-/* A column's cells: every `stride`th word. A text cell is a text_cell() into `text`. */
+/* Rows may lie in tiles of this many, a column at a time within each, so that reading one column
+ * doesn't pull all the others through the cache. */
+enum { TILE_ROWS = 32 };
+
+/* Where a row's first cell is. Its others follow TILE_ROWS words apart. */
+static inline size_t tiled_place(size_t row, size_t width) {
+    return row / TILE_ROWS * TILE_ROWS * width + row % TILE_ROWS;
+}
+
+/* A column's cells: every `stride`th word, or in tiles that are `stride` columns wide. A text cell
+ * is a text_cell() into `text`. */
 struct column_cells {
     const uint64_t *first;
     size_t count, stride;
     const char *text;
+    bool is_tiled;
 };
 
 static inline uint64_t text_cell(size_t offset, size_t length) {

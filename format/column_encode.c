@@ -18,6 +18,10 @@ static void split_planes(uint8_t *restrict out, const uint64_t *restrict values,
         for (size_t i = 0; i < count; i++) out[i] = (uint8_t)(values[i] >> 8 * plane);
 }
 
+static ALWAYS_INLINE uint64_t folded(uint64_t value, unsigned transform) {
+    return transform & COLUMN_ZIGZAG ? value << 1 ^ (0 - (value >> 63)) : value;
+}
+
 static ALWAYS_INLINE uint64_t transform_as(uint64_t *restrict out, const uint64_t *restrict cells,
                                            size_t count, size_t stride, unsigned transform) {
     uint64_t any_bits = 0;
@@ -25,15 +29,43 @@ static ALWAYS_INLINE uint64_t transform_as(uint64_t *restrict out, const uint64_
     for (size_t i = transform & COLUMN_DELTA ? 1 : 0; i < count; i++) {
         uint64_t value =
             cells[i * stride] - (transform & COLUMN_DELTA ? cells[(i - 1) * stride] : 0);
-        if (transform & COLUMN_ZIGZAG) value = value << 1 ^ (0 - (value >> 63));
-        any_bits |= out[i] = value;
+        any_bits |= out[i] = folded(value, transform);
     }
     return any_bits;
+}
+
+static ALWAYS_INLINE uint64_t transform_tiles_as(uint64_t *restrict out, struct column_cells cells,
+                                                 unsigned transform) {
+    uint64_t any_bits = 0, previous = *cells.first;
+    for (size_t done = 0; done < cells.count; done += TILE_ROWS, out += TILE_ROWS) {
+        const uint64_t *restrict tile = cells.first + done * cells.stride;
+        size_t count = min_size(cells.count - done, TILE_ROWS);
+        any_bits |= count == TILE_ROWS ? transform_as(out, tile, TILE_ROWS, 1, transform)
+                                       : transform_as(out, tile, count, 1, transform);
+        if (!(transform & COLUMN_DELTA)) continue;
+        any_bits |= *out = folded(*tile - previous, transform);
+        previous = tile[count - 1];
+    }
+    return any_bits;
+}
+
+static uint64_t transform_tiles(uint64_t *out, struct column_cells cells, unsigned transform) {
+    switch (transform) {
+    case 0: return transform_tiles_as(out, cells, 0);
+    case COLUMN_DELTA: return transform_tiles_as(out, cells, COLUMN_DELTA);
+    case COLUMN_ZIGZAG: return transform_tiles_as(out, cells, COLUMN_ZIGZAG);
+    default: return transform_tiles_as(out, cells, COLUMN_DELTA | COLUMN_ZIGZAG);
+    }
+}
+
+static uint64_t cell_at(struct column_cells cells, size_t row) {
+    return cells.first[cells.is_tiled ? tiled_place(row, cells.stride) : row * cells.stride];
 }
 
 /* Writes the values to store, and returns all their bits together. A zone chunk's two columns get
  * loops of their own, which vectorise. */
 static uint64_t transform_cells(uint64_t *out, struct column_cells cells, unsigned transform) {
+    if (cells.is_tiled) return transform_tiles(out, cells, transform);
     if (cells.stride == 2 && !transform) return transform_as(out, cells.first, cells.count, 2, 0);
     if (cells.stride == 2 && transform == COLUMN_DELTA)
         return transform_as(out, cells.first, cells.count, 2, COLUMN_DELTA);
@@ -127,7 +159,7 @@ bool column_encode_text(struct column_encoder *encoder, struct buffer *out, unsi
     if (!lengths) return false;
     uint64_t any_bits = 0, total = 0;
     for (size_t i = 0; i < cells.count; i++) {
-        lengths[i] = (uint32_t)cells.first[i * cells.stride];
+        lengths[i] = (uint32_t)cell_at(cells, i);
         any_bits |= lengths[i];
         total += lengths[i];
     }
@@ -137,7 +169,7 @@ bool column_encode_text(struct column_encoder *encoder, struct buffer *out, unsi
     split_planes(raw, lengths, cells.count, width);
     raw += cells.count * width;
     for (size_t i = 0; i < cells.count; raw += lengths[i++])
-        if (lengths[i]) memcpy(raw, cells.text + (cells.first[i * cells.stride] >> 32), lengths[i]);
+        if (lengths[i]) memcpy(raw, cells.text + (cell_at(cells, i) >> 32), lengths[i]);
     return store(encoder, out,
                  (struct column_header){.column = (uint8_t)column,
                                         .encoding = ENCODING_TEXT,

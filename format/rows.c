@@ -8,6 +8,7 @@ static size_t list_width(const struct schema *schema, unsigned list) {
 }
 
 size_t rows_count(const struct rows *rows, const struct schema *schema, unsigned list) {
+    if (!list && rows->tiled_count) return rows->tiled_count;
     size_t width = list_width(schema, list);
     return width ? BUFFER_COUNT(&rows->lists[list], uint64_t) / width : 0;
 }
@@ -22,9 +23,11 @@ bool rows_encode(const struct rows *rows, const struct schema *schema, size_t fi
         struct column_cells cells = {.count = field->list ? rows_count(rows, schema, field->list)
                                                           : count,
                                      .stride = list_width(schema, field->list),
-                                     .text = rows->text.bytes};
+                                     .text = rows->text.bytes,
+                                     .is_tiled = !field->list && rows->tiled_count};
         if (!cells.count) continue;
-        cells.first = BUFFER_ITEMS(list, uint64_t) + position[field->list]++;
+        cells.first = BUFFER_ITEMS(list, uint64_t) +
+                      position[field->list]++ * (cells.is_tiled ? TILE_ROWS : 1);
         if (!field->list) cells.first += first * cells.stride;
         if (!(field->type == FIELD_TEXT
                   ? column_encode_text(encoder, out, column, cells)
@@ -36,7 +39,7 @@ bool rows_encode(const struct rows *rows, const struct schema *schema, size_t fi
 
 void rows_clear(struct rows *rows) {
     for (size_t list = 0; list < MAX_LISTS; list++) rows->lists[list].size = 0;
-    rows->text.size = 0;
+    rows->text.size = rows->tiled_count = 0;
 }
 
 void rows_free(struct rows *rows) {

@@ -8,6 +8,7 @@
 struct rows {
     struct buffer lists[MAX_LISTS]; /* uint64_t cells, row after row, in the schema's order */
     struct buffer text;
+    size_t tiled_count; /* if not 0, LIST_ROWS has so many rows, in tiles, and is encoded whole */
 };
 
 /* Copies text and returns the cell that stands for it. */

@@ -6,7 +6,7 @@
 /* Room is made for this many zone events at a time, so that the loop over them checks none. */
 enum { ZONE_STRETCH = 1024 };
 /* A chunk's cells are encoded a column at a time, which is quick only while they fit in a cache. */
-enum { EVENT_CHUNK_CELLS = 65536 };
+enum { EVENT_CHUNK_BYTES = 256 << 10 };
 
 static size_t depth_of(const struct track *track) {
     size_t count = BUFFER_COUNT(&track->stack, struct open_zone);
@@ -326,7 +326,7 @@ static struct event_rows *rows_of(struct track *track, unsigned stream) {
 static void end_event_chunk(struct track *track, struct event_rows *events) {
     put_chunk(track, events->stream, &events->rows, clock_ns(track->clock, events->first_ticks),
               events->last_ticks);
-    events->count = 0;
+
     events->listed.size = 0;
 }
 
@@ -334,31 +334,28 @@ static size_t width_of(const struct track *track, unsigned stream) {
     return writer_schema(track->writer, stream)->field_count - EVENT_TIME;
 }
 
-struct event_room track_make_room(struct track *track, unsigned stream, size_t wanted) {
+struct event_room track_make_room(struct track *track, unsigned stream) {
     struct event_rows *events = rows_of(track, stream);
     if (!events) writer_no_memory(track->writer);
     if (!events || track->writer->failure) return (struct event_room){0};
-    size_t width = width_of(track, stream);
-    size_t count =
-        wanted > 1 ? min_size(wanted, EVENT_CHUNK_CELLS / width - events->count) : wanted;
+    size_t width = width_of(track, stream), count = events->rows.tiled_count;
     uint64_t zone = list_open_zones(track, events);
     struct buffer *cells = &events->rows.lists[LIST_ROWS];
-    if (buffer_reserve(cells, count * width * sizeof(uint64_t)))
-        return (struct event_room){(uint64_t *)(void *)(cells->bytes + cells->size), count, width,
-                                   zone, events};
+    size_t size = (count / TILE_ROWS + 1) * TILE_ROWS * width * sizeof(uint64_t);
+    if (cells->size >= size || buffer_extend(cells, size - cells->size))
+        return (struct event_room){BUFFER_ITEMS(cells, uint64_t) + tiled_place(count, width),
+                                   TILE_ROWS - count % TILE_ROWS, zone, events};
     writer_no_memory(track->writer);
     return (struct event_room){0};
 }
 
 void track_keep(struct track *track, const struct event_room *room, size_t count) {
-    if (!count) return;
     struct event_rows *events = room->events;
     struct rows *rows = &events->rows;
-    if (!events->count) events->first_ticks = (int64_t)room->cells[0];
-    events->last_ticks = track->last_ticks = (int64_t)room->cells[(count - 1) * room->width];
-    events->count += count;
-    rows->lists[LIST_ROWS].size += count * room->width * sizeof(uint64_t);
-    if ((events->count + 1) * room->width > EVENT_CHUNK_CELLS ||
+    if (!rows->tiled_count) events->first_ticks = (int64_t)room->cells[0];
+    events->last_ticks = track->last_ticks = (int64_t)room->cells[count - 1];
+    rows->tiled_count += count;
+    if ((count == room->count && rows->lists[LIST_ROWS].size >= EVENT_CHUNK_BYTES) ||
         rows->text.size >= CHUNK_TEXT_BYTES ||
         rows->lists[LIST_ZONES].size >= 2 * CHUNK_ROWS * EVENT_TIME * sizeof(uint64_t))
         end_event_chunk(track, events);
@@ -367,16 +364,15 @@ void track_keep(struct track *track, const struct event_room *room, size_t count
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
                  const struct event_value *values) {
     const struct schema *schema = writer_schema(track->writer, stream);
-    struct event_room room = track_make_room(track, stream, 1);
-    uint64_t *cells = room.cells;
-    if (!cells) return;
-    *cells++ = (uint64_t)max_int(ticks, track->last_ticks);
-    *cells++ = site;
-    *cells++ = room.zone;
+    struct event_room room = track_make_room(track, stream);
+    if (!room.cells) return;
+    *room_cell(&room, EVENT_TIME) = (uint64_t)max_int(ticks, track->last_ticks);
+    *room_cell(&room, EVENT_SITE) = site;
+    *room_cell(&room, EVENT_ZONE) = room.zone;
     for (size_t i = EVENT_FIELDS; i < schema->field_count; i++, values++)
-        *cells++ = schema->fields[i].type == FIELD_TEXT
-                       ? rows_text(&room.events->rows, values->text)
-                       : values->number;
+        *room_cell(&room, i) = schema->fields[i].type == FIELD_TEXT
+                                   ? rows_text(&room.events->rows, values->text)
+                                   : values->number;
     track_keep(track, &room, 1);
 }
 
@@ -393,7 +389,7 @@ void track_flush(struct track *track, size_t keep_bytes) {
     if (track->zones.lists[LIST_ROWS].capacity > keep_bytes) rows_free(&track->zones);
     BUFFER_EACH(&track->events, struct event_rows *, events) {
         if (!*events) continue;
-        if ((*events)->count) end_event_chunk(track, *events);
+        if ((*events)->rows.tiled_count) end_event_chunk(track, *events);
         if ((*events)->rows.lists[LIST_ROWS].capacity > keep_bytes) free_events(events);
     }
 }

@@ -21,7 +21,6 @@ struct open_zone {
 struct event_rows {
     unsigned stream;
     struct rows rows;
-    size_t count;
     int64_t first_ticks, last_ticks;
     struct buffer listed; /* by depth: the zones last added to the chunk's list */
 };
@@ -82,17 +81,21 @@ void track_rename(struct track *track, struct span name);
 void track_event(struct track *track, unsigned stream, uint32_t site, int64_t ticks,
                  const struct event_value *values);
 
-/* For adding many events in one loop: room for `count` rows of `width` cells, from EVENT_TIME on.
- */
+/* For adding many events in one loop: room for `count` rows, which is at least 1. */
 struct event_room {
     uint64_t *cells; /* NULL after a failure */
-    size_t count, width;
+    size_t count;
     uint64_t zone; /* each row's EVENT_ZONE */
     struct event_rows *events;
 };
 
-/* The room is for at least one row. Their times must not fall below track->last_ticks. */
-struct event_room track_make_room(struct track *track, unsigned stream, size_t wanted);
+/* The first row's cell of a column from EVENT_TIME on. The further rows' follow it. */
+static inline uint64_t *room_cell(const struct event_room *room, size_t column) {
+    return room->cells + (column - EVENT_TIME) * TILE_ROWS;
+}
+
+/* Keep at least one row. Their times must not fall below track->last_ticks. */
+struct event_room track_make_room(struct track *track, unsigned stream);
 void track_keep(struct track *track, const struct event_room *room, size_t count);
 
 /* Writes everything taken so far, and frees each stream's memory if it is more than `keep_bytes`.

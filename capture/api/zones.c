@@ -30,7 +30,7 @@ uint32_t prof_zone_site(const char *name, const char *file, const char *func, ui
 
 void prof_begin_site(uint32_t site) {
     const struct client *client = active_client();
-    if (client) prof_begin_(prof_gate_(), &(struct prof_site_){.state = client->site_state(site)});
+    if (client) prof_begin_(&(struct prof_site_){.state = client->site_state(site)});
 }
 
 void prof_next_abi1(struct prof_site_ *site) {

@@ -194,6 +194,30 @@ static ALWAYS_INLINE bool follow(struct rule rule, struct place *place, uintptr_
     return true;
 }
 
+/* The usual step, in a third of the instructions: the rule is the first of its set, and the frame
+ * lies within the page of sp, which a step before has read. False for any other. */
+static ALWAYS_INLINE bool step_within_page(struct place *place) {
+    uint64_t word =
+        atomic_load_explicit(cache[low_bits(place->pc, SET_BITS)], memory_order_relaxed);
+    _Static_assert(RULE_FROM_FP == RULE_FROM_SP + 1, "one comparison tests the key and the kind");
+    uint64_t is_from_fp =
+        (word >> KIND_SHIFT) - (place->pc >> SET_BITS << (KEY_SHIFT - KIND_SHIFT) | RULE_FROM_SP);
+    struct rule rule = unpack(word);
+    uintptr_t frame = (is_from_fp ? place->fp : place->sp) + rule.offset;
+    uintptr_t last =
+        (frame - 1) ^ (place->sp - 1); /* sp is a multiple of WORD, and so must the frame be */
+    if (UNLIKELY(is_from_fp > 1 || last & (UINTPTR_MAX << PAGE_BITS | (WORD - 1)) ||
+                 !rule.return_below ||
+                 frame < place->sp + (rule.fp_below ? rule.fp_below : rule.return_below)))
+        return false;
+    uintptr_t pc = word_at(frame - rule.return_below);
+    if (UNLIKELY(!pc)) return false;
+    if (rule.fp_below) place->fp = word_at(frame - rule.fp_below);
+    place->pc = without_signature(pc);
+    place->sp = frame;
+    return true;
+}
+
 enum unwind_result unwind_step(struct place *place, uint64_t *identity) {
     struct module module;
     module.start = module.end = 0;
@@ -210,7 +234,8 @@ __attribute__((noinline)) size_t unwind_stack(uintptr_t first, uintptr_t *frames
     uint64_t identity, sum = 0;
     first = without_signature(first);
     for (size_t own = 0; place.pc != first; own++) {
-        if (own < MOST_OWN_FRAMES && follow(rule_for(place.pc, &module, &identity), &place, 0))
+        if (own < MOST_OWN_FRAMES &&
+            (step_within_page(&place) || follow(rule_for(place.pc, &module, &identity), &place, 0)))
             continue;
         *frames = first;
         *identities = modules_find(first - 1, &module) ? module.identity : 0;
@@ -219,6 +244,7 @@ __attribute__((noinline)) size_t unwind_stack(uintptr_t first, uintptr_t *frames
     size_t count = 0;
     for (uintptr_t link = 0; count < most;) {
         frames[count++] = place.pc;
+        if (LIKELY(!link) && step_within_page(&place)) continue;
         struct rule rule = rule_for(place.pc, &module, &identity);
         sum += identity;
         if (LIKELY(follow(rule, &place, link))) {

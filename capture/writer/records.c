@@ -190,26 +190,35 @@ static uint32_t zones_due(const struct prof_slot_ *slots, uint32_t at, uint32_t 
  */
 static size_t take_memory(struct consumer *consumer, struct source *source,
                           const struct prof_slot_ *slots, size_t count, int64_t until_ticks) {
-    enum { WIDTH = MEMORY_STACK + 1 - EVENT_TIME };
-    struct event_room room = track_make_room(&consumer->track, STREAM_MEMORY, count);
+    const struct event_room room = track_make_room(&consumer->track, STREAM_MEMORY);
     if (!room.cells) return count;
-    const uint64_t zone = room.zone, tag = consumer->tag;
+    /* The first one's site may be new. A later one that is ends the run. */
+    uint64_t site = source_site(source, (uint32_t)slots->header);
+    const uint32_t *sites = BUFFER_ITEMS(&source->sites, uint32_t),
+                   *stacks = BUFFER_ITEMS(&consumer->stacks, uint32_t);
+    const size_t site_count = BUFFER_COUNT(&source->sites, uint32_t),
+                 stack_count = BUFFER_COUNT(&consumer->stacks, uint32_t);
+    const uint64_t tag = consumer->tag;
     int64_t ticks = consumer->track.last_ticks;
     size_t taken = 0;
-    for (uint64_t *row = room.cells; taken < room.count; taken++, row += WIDTH, slots += 2) {
+    count = min_size(count, room.count);
+    for (struct prof_slot_ first = *slots;;) {
         __builtin_prefetch((const void *)((uintptr_t)slots + 2048)); /* from another core */
-        const struct prof_slot_ first = *slots;
-        if (taken && ((uint8_t)(first.header >> 32) != RECORD_MEMORY || first.ticks > until_ticks))
+        size_t stack = first.header >> STACK_SHIFT;
+        room_cell(&room, EVENT_TIME)[taken] = (uint64_t)(ticks = max_int(ticks, first.ticks));
+        room_cell(&room, EVENT_SITE)[taken] = site;
+        room_cell(&room, EVENT_ZONE)[taken] = room.zone;
+        room_cell(&room, MEMORY_KIND)[taken] = (uint8_t)(first.header >> 40);
+        room_cell(&room, MEMORY_ADDRESS)[taken] = slots[1].header;
+        room_cell(&room, MEMORY_SIZE)[taken] = (uint64_t)slots[1].ticks;
+        room_cell(&room, MEMORY_LABEL)[taken] = tag;
+        room_cell(&room, MEMORY_STACK)[taken] = stack < stack_count ? stacks[stack] : 0;
+        if (++taken == count) break;
+        first = *(slots += 2);
+        uint32_t id = (uint32_t)first.header;
+        if ((uint8_t)(first.header >> 32) != RECORD_MEMORY || first.ticks > until_ticks ||
+            id >= site_count || !(site = sites[id]))
             break;
-        row[0] = (uint64_t)(ticks = max_int(ticks, first.ticks));
-        row[EVENT_SITE - EVENT_TIME] = source_site(source, (uint32_t)first.header);
-        row[EVENT_ZONE - EVENT_TIME] = zone;
-        row[MEMORY_KIND - EVENT_TIME] = (uint8_t)(first.header >> 40);
-        row[MEMORY_ADDRESS - EVENT_TIME] = slots[1].header;
-        row[MEMORY_SIZE - EVENT_TIME] = (uint64_t)slots[1].ticks;
-        row[MEMORY_LABEL - EVENT_TIME] = tag;
-        row[MEMORY_STACK - EVENT_TIME] =
-            stack_of(consumer, (unsigned)(first.header >> STACK_SHIFT));
     }
     track_keep(&consumer->track, &room, taken);
     return taken;

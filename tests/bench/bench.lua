@@ -7,6 +7,7 @@ local options = proflua.options({
 
 local ZONES, GAME_FRAMES = 16752551, 9980
 local TRACE_BYTES = 200 * 1000 * 1000
+local MALLOCS = 5 * 1000 * 1000
 local MIB = 1 << 20
 local folder = options.build .. "/bench"
 local tool, client, run = options.build .. "/bin/proflua", folder .. "/client", folder .. "/run.pcap"
@@ -67,10 +68,11 @@ local function bench_client()
         count = count or ZONES
         return repeated(function()
             local got = measure(("%s%s %s %d"):format(prefix, client, mode, count), environment)
-            verify(mode == "allocs" and "allocs" or "zones", mode == "off" and 0 or count)
+            local info = verify(mode == "allocs" and "allocs" or "zones", mode == "off" and 0 or count)
             return {
                 floor = got.floor,
                 hot = got.hot / got.floor,
+                unstalled = (got.hot - info.stalled / count) / got.floor,
                 cpu = got.cpu / count / got.floor,
                 memory = (got.memory - idle_memory) / MIB,
             }
@@ -89,12 +91,9 @@ local function bench_client()
         "floors",
         1.15
     )
-    add(
-        "Allocation and free, hot thread",
-        recording("allocs", "", "PROFLUA_OUTPUT=" .. run).hot,
-        "floors",
-        1.5
-    )
+    local allocations = recording("allocs", "", "PROFLUA_OUTPUT=" .. run)
+    add("Allocation and free, hot thread", allocations.hot, "floors", 1.5)
+    add("  without its waits for the writer", allocations.unstalled, "floors")
     add(
         "Zone with a 16-frame stack, hot thread",
         recording("stacks", "", "PROFLUA_OUTPUT=" .. run, ZONES // 8).hot,
@@ -115,6 +114,33 @@ local function bench_client()
     end
     add("Dormant zone, eight to a loop's round", dormant("rows"), "floors", 0.05)
     add("  one to a round, the loop included", dormant("zones"), "floors", 0.05)
+end
+
+-- With --raw heaptrack leaves its analysis for later, which is its quickest way to record.
+local function bench_preloading()
+    if not os.execute("command -v heaptrack >/dev/null") then
+        return proflua.warn("skipped the comparison with heaptrack: `make setup bench` installs it")
+    end
+    local command = ("%s/mallocs %d"):format(folder, MALLOCS // 1000)
+    local figures = repeated(function()
+        local bare, ours =
+            measure(command), measure(("%s record -q --allocs -o %s -- %s"):format(tool, run, command))
+        local recorded <close> = proflua.open(run)
+        assert(
+            recorded.allocs:where("stack ~= nil"):count() >= MALLOCS and recorded.info.lost == 0,
+            "the capture is not whole"
+        )
+        local peer = measure(("heaptrack --raw -o %s/heaptrack %s 2>&1"):format(folder, command))
+        os.execute(("rm -f %s/heaptrack.*"):format(folder))
+        return {
+            ours = (ours.wall - bare.wall) / MALLOCS,
+            peer = (peer.wall - bare.wall) / MALLOCS,
+            ratio = (ours.wall - bare.wall) / (peer.wall - bare.wall),
+        }
+    end)
+    add("record --allocs: added time, of heaptrack's", figures.ratio, "times", 0.5)
+    add("  added to an allocation", figures.ours, "ns")
+    add("  added by heaptrack", figures.peer, "ns")
 end
 
 local function bench_query(what, query, speed_goal, memory_goal)
@@ -184,6 +210,7 @@ local function take_rows()
 end
 
 bench_client()
+bench_preloading()
 if options.game then bench_game() end
 os.remove(run)
 local zone_figures = take_rows()
@@ -194,6 +221,6 @@ proflua.facts("Machine", {
     { "floor", ("%.1f ns"):format(floors[(#floors + 1) // 2]), note = "for two clock reads" },
     { "counter's step", ("%.1f ns"):format(measure(client .. " step").step) },
 })
-zone_figures:print("For each of 16,752,551 zones")
+zone_figures:print("For each zone or allocation")
 take_rows():print("For 200 MB of trace-event JSON")
 if not options.game then proflua.note("Skipped the game's figures: set GAME to the workload's source.") end

@@ -71,7 +71,7 @@
         prof_began_;                                                                               \
     })
 #define PROF_TRACY_ZONE_(name, color, depth, active)                                               \
-    PROF_TRACY_BEGIN_(name, color, depth, active, prof_begin_(prof_gate_now_, &prof_here_))
+    PROF_TRACY_BEGIN_(name, color, depth, active, prof_begin_(&prof_here_))
 
 /* A zone without a name is called after its function. */
 PROF_INLINE_ struct prof_site_ *prof_tracy_place_(uint32_t line, const char *file,
@@ -123,8 +123,8 @@ PROF_INLINE_ void prof_tracy_image_(const void *pixels, unsigned width, unsigned
                    prof_message_abi1(&prof_here_, PROF_INFO | PROF_TRACY_STACK_(depth),            \
                                      (uint32_t)(color), text, (size_t)(size)))
 #define PROF_TRACY_MEMORY_(kind, pointer, size)                                                    \
-    PROF_TRACY_ON_("memory", prof_memory_(prof_gate_(), &prof_here_, kind, (uintptr_t)(pointer),   \
-                                          (uint64_t)(size), 0))
+    PROF_TRACY_ON_("memory", prof_memory_(prof_state_(&prof_here_), &prof_here_, kind,             \
+                                          (uintptr_t)(pointer), (uint64_t)(size), 0))
 /* Tracy's pools are named by pointers, which need not be literals. */
 #define PROF_TRACY_POOL_(kind, pointer, size, pool)                                                \
     PROF_TRACY_ON_("memory", prof_memory_abi1(&prof_here_, kind, pool, (uintptr_t)(pointer),       \
