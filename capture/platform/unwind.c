@@ -195,7 +195,7 @@ static ALWAYS_INLINE bool follow(struct rule rule, struct place *place, uintptr_
 }
 
 /* The usual step, in a third of the instructions: the rule is the first of its set, and the frame
- * lies within the page of sp, which a step before has read. False for any other. */
+ * lies within the page of the word below sp, which must be readable. False for any other. */
 static ALWAYS_INLINE bool step_within_page(struct place *place) {
     uint64_t word =
         atomic_load_explicit(cache[low_bits(place->pc, SET_BITS)], memory_order_relaxed);
@@ -204,8 +204,8 @@ static ALWAYS_INLINE bool step_within_page(struct place *place) {
         (word >> KIND_SHIFT) - (place->pc >> SET_BITS << (KEY_SHIFT - KIND_SHIFT) | RULE_FROM_SP);
     struct rule rule = unpack(word);
     uintptr_t frame = (is_from_fp ? place->fp : place->sp) + rule.offset;
-    uintptr_t last =
-        (frame - 1) ^ (place->sp - 1); /* sp is a multiple of WORD, and so must the frame be */
+    /* sp is a multiple of WORD, and so must the frame be. */
+    uintptr_t last = (frame - 1) ^ (place->sp - 1);
     if (UNLIKELY(is_from_fp > 1 || last & (UINTPTR_MAX << PAGE_BITS | (WORD - 1)) ||
                  !rule.return_below ||
                  frame < place->sp + (rule.fp_below ? rule.fp_below : rule.return_below)))
@@ -216,6 +216,11 @@ static ALWAYS_INLINE bool step_within_page(struct place *place) {
     place->pc = without_signature(pc);
     place->sp = frame;
     return true;
+}
+
+/* Whether following this rule to `sp` took a word from the page that step_within_page would use. */
+static ALWAYS_INLINE bool has_read_below(struct rule rule, uintptr_t sp) {
+    return rule.return_below && !(((sp - 1) ^ (sp - rule.return_below)) >> PAGE_BITS);
 }
 
 enum unwind_result unwind_step(struct place *place, uint64_t *identity) {
@@ -242,13 +247,15 @@ __attribute__((noinline)) size_t unwind_stack(uintptr_t first, uintptr_t *frames
         return 1;
     }
     size_t count = 0;
+    bool is_page_readable = true;
     for (uintptr_t link = 0; count < most;) {
         frames[count++] = place.pc;
-        if (LIKELY(!link) && step_within_page(&place)) continue;
+        if (LIKELY(is_page_readable) && step_within_page(&place)) continue;
         struct rule rule = rule_for(place.pc, &module, &identity);
         sum += identity;
         if (LIKELY(follow(rule, &place, link))) {
             link = 0;
+            is_page_readable = has_read_below(rule, place.sp);
             continue;
         }
         struct place interrupted = place;
@@ -257,6 +264,7 @@ __attribute__((noinline)) size_t unwind_stack(uintptr_t first, uintptr_t *frames
         place = interrupted;
         place.pc++; /* this instruction has yet to run, and may be its function's first */
         link = its_link;
+        is_page_readable = false; /* a wrong sp may be what raised the signal */
     }
     *identities = sum;
     return count;

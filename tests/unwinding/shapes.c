@@ -236,6 +236,28 @@ static void wrong_tables(void) {
     }
 }
 
+/* Takes a wrong number for its stack pointer, and then raises SIGILL. */
+void crash_with(uintptr_t sp) __asm__("crash_with");
+__asm__(".pushsection .text\ncrash_with: .cfi_startproc\nmov %rdi, %rsp\nud2\n"
+        ".cfi_endproc\n.popsection");
+
+static sigjmp_buf before_crash;
+
+static void report_crash(int number) {
+    for (int round = 0; round < 2; round++) count_frames();
+    siglongjmp(before_crash, number);
+}
+
+/* The handler runs on the stack that `signals` has set aside. */
+static void wrong_stack_pointer(void) {
+    static struct sigaction action;
+    action.sa_handler = report_crash;
+    action.sa_flags = SA_ONSTACK;
+    sigaction(SIGILL, &action, NULL);
+    if (!sigsetjmp(before_crash, 1)) crash_with(4096 + 64);
+    require(frames_found == 3, "it didn't end where the signal struck");
+}
+
 static void made_at_run_time(void) {
     static const unsigned char code[] = {0x50, 0xff, 0xd7, 0x58, 0xc3}; /* push, call, pop, ret */
     void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -321,6 +343,7 @@ int main(int count, char **words) {
 #endif
 #ifdef __x86_64__
     TRY(wrong_tables);
+    TRY(wrong_stack_pointer);
     TRY(made_at_run_time);
 #endif
     if (count > 2) TRY(reloading);
