@@ -56,8 +56,11 @@ void leftovers_find(void (*found)(void *block)) {
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
+    char name[16] = "";
+    bool is_renamed = !prctl(PR_GET_NAME, name) && !prctl(PR_SET_NAME, LEFTOVERS_THREAD_NAME);
     /* Unlike fork, this runs none of the program's handlers, and sends it no SIGCHLD. */
     pid_t copy = clone(free_in_copy, search->stack + sizeof search->stack, CLONE_UNTRACED, search);
+    if (is_renamed) prctl(PR_SET_NAME, name);
     if (copy > 0) syscall(SYS_wait4, copy, NULL, __WCLONE, NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     for (size_t i = 0; i < search->count; i++) found(search->blocks[i]);

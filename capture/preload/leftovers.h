@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+/* A thread has this name while it makes the copy of its process that finds them. That tells the
+ * sampler, before the copy can run, that it is none of the program's. */
+#define LEFTOVERS_THREAD_NAME "[proflua copy]"
+
 /* Calls `found` with each. Nothing is freed. It may miss some, or all. */
 void leftovers_find(void (*found)(void *block));
 

@@ -3,6 +3,7 @@
 #include "capture/recorder/family.h"
 
 #include "capture/platform/process.h"
+#include "capture/preload/leftovers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ struct process {
 struct thread {
     struct known_thread known; /* first, so that the process's map of those serves for these */
     struct process *process;
-    bool is_living;
+    bool is_living, is_making_copy;
     size_t place;        /* among the living */
     struct track *track; /* of its samples and switches; its zones have another, of the same id */
     bool is_out, is_preempted;
@@ -165,6 +166,7 @@ static void take_start(struct family *family, const struct observation *seen, in
     const struct thread *maker = find_thread(parent, seen->parent.tid);
     if (seen->pid == seen->tid) {
         end_process(family, process, ns);
+        if (maker && maker->is_making_copy) return;
         process = add_process(family, seen->pid, parent ? parent->name : "",
                               parent ? parent->command : "");
         if (process && parent &&
@@ -248,14 +250,18 @@ static struct thread *thread_of(struct family *family, const struct observation 
     return add_thread(family, process, seen->tid, process ? process->name : "", ns);
 }
 
+static void take_name(struct family *family, struct thread *thread, const char *name) {
+    bool was_making_copy = thread->is_making_copy; /* then this is its old name again */
+    thread->is_making_copy = !strcmp(name, LEFTOVERS_THREAD_NAME);
+    if (was_making_copy || thread->is_making_copy || thread->known.has_client_name) return;
+    snprintf(thread->known.name, sizeof thread->known.name, "%s", name);
+    if (thread->known.row.track) define(family, thread);
+}
+
 static void take_of_thread(struct family *family, struct thread *thread,
                            const struct observation *seen, int64_t ns) {
     switch (seen->kind) {
-    case OBSERVED_NAME:
-        if (thread->known.has_client_name) break;
-        snprintf(thread->known.name, sizeof thread->known.name, "%s", text_of(seen));
-        if (thread->known.row.track) define(family, thread);
-        break;
+    case OBSERVED_NAME: take_name(family, thread, text_of(seen)); break;
     case OBSERVED_EXIT: end_thread(family, thread, ns, false); break;
     case OBSERVED_CODE:
         unwinder_map(&family->unwinder, &thread->process->space, seen->pid, text_of(seen),

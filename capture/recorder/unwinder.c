@@ -3,15 +3,26 @@
 
 enum { MOST_SAMPLED_FRAMES = 1024, LARGEST_FRAME_BYTES = 1 << 20 };
 
+/* Which of the libraries that `record` preloads some code is in. */
+enum owner { OWNER_PROGRAM, OWNER_HOOKS, OWNER_CLIENT };
+
 struct region {
     uint64_t start, end, bias;
     struct binary *binary; /* NULL for code that was made at run time */
+    enum owner owner;
 };
+
+static enum owner owner_of(const char *path) {
+    static const char prefix[] = "/libproflua-";
+    const char *name = strrchr(path, '/');
+    if (!name || strncmp(name, prefix, strlen(prefix)) != 0) return OWNER_PROGRAM;
+    return strcmp(name + strlen(prefix), "client.so") ? OWNER_HOOKS : OWNER_CLIENT;
+}
 
 void unwinder_map(struct unwinder *unwinder, struct address_space *space, int32_t pid,
                   const char *path, const struct code_range *range) {
     struct region added = {range->start, range->end, 0,
-                           binaries_find(&unwinder->binaries, pid, path, range)};
+                           binaries_find(&unwinder->binaries, pid, path, range), owner_of(path)};
     if (added.binary) added.bias = binary_bias(added.binary, range);
     struct buffer regions = {0};
     BUFFER_EACH(&space->regions, struct region, old) {
@@ -76,22 +87,34 @@ static enum step follow_frame_pointer(const struct snapshot *snapshot, uint64_t 
     return STEP_CALLER;
 }
 
-/* Adds the frames, the innermost first. False if there were more than could be followed. */
+/* Adds the frames, the innermost first. False if there were more than could be followed. The
+ * client, what it calls and the hook that called it are one frame, apart from the program's. */
 static bool walk(struct unwinder *unwinder, const struct address_space *space,
                  const struct snapshot *snapshot) {
     uint64_t registers[REGISTER_COUNT];
     memcpy(registers, snapshot->registers, sizeof registers);
     uint64_t address = registers[REGISTER_PC];
     const struct region *region = region_at(space, address);
+    size_t kept_bytes =
+        unwinder->sites.size; /* a signal handler is no part of what it interrupts */
+    bool is_own = false;
     for (size_t depth = 0; depth < MOST_SAMPLED_FRAMES; depth++) {
         uint64_t stack = registers[REGISTER_STACK], pc = registers[REGISTER_PC];
         struct frame_rules *rules = region && region->binary ? region->binary->rules : NULL;
         enum step step = rules
                              ? frame_rules_step(rules, address - region->bias, snapshot, registers)
                              : STEP_UNKNOWN;
+        enum owner owner = region ? region->owner : OWNER_PROGRAM;
+        is_own = owner == OWNER_CLIENT || (is_own && owner == OWNER_HOOKS);
         /* A handler returns to the first instruction of a trampoline that never called it. */
-        add_site(unwinder, site_at(unwinder, region,
-                                   step == STEP_INTERRUPTED ? pc & CODE_ADDRESS_MASK : address));
+        if (step == STEP_INTERRUPTED) address = pc & CODE_ADDRESS_MASK;
+        if (is_own) {
+            unwinder->sites.size = kept_bytes;
+            add_marker(unwinder, &unwinder->own_site, "[proflua]");
+        } else {
+            add_site(unwinder, site_at(unwinder, region, address));
+        }
+        if (step == STEP_INTERRUPTED) kept_bytes = unwinder->sites.size;
         if (step == STEP_UNKNOWN) step = follow_frame_pointer(snapshot, registers);
         if (step == STEP_OFF_THE_COPY) return false;
         if (step == STEP_OUTERMOST ||

@@ -15,7 +15,7 @@ struct unwinder {
     struct writer *writer;
     struct code_index *code;
     struct binaries binaries;
-    uint32_t kernel_site, truncated_site;
+    uint32_t kernel_site, own_site, truncated_site;
     struct buffer sites;
 };
 

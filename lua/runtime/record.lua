@@ -63,7 +63,11 @@ local TAKES_WORD = { ["-o"] = true, ["--output"] = true, ["--channels"] = true, 
 local function parse(words)
     local first = 1
     while words[first] and words[first] ~= "--" and options.is_flag(words[first]) do
-        if words[first] == "--sample" then words[first] = "--sample=" .. USUAL_HZ end
+        if words[first] == "--sample" then
+            local rate = (words[first + 1] or ""):match("^%d+$")
+            if rate then util.refuse("--sample takes its rate after =, as in --sample=%s", rate) end
+            words[first] = "--sample=" .. USUAL_HZ
+        end
         first = first + (TAKES_WORD[words[first]] and 2 or 1)
     end
     local values, rest = options.take(DECLARED, table.move(words, 1, first - 1, 1, {}))

@@ -203,6 +203,24 @@ both("a process that outlives the program is warned of, and runs on", function(_
     t.equal(t.run(("until [ -e %s ]; do sleep 0.02; done"):format(name), { seconds = 20 }).code, 0)
 end)
 
+both("with --allocs, proflua's work is one frame, and its copy at exit no process", function(_, restriction)
+    if t.is_sanitized then t.skip("sanitized libraries can't be preloaded into a plain program") end
+    local run = capture_of(record("--sample --allocs", PLAIN .. " churn", restriction))
+    t.equal(recording.rows(run.threads, "name process"), { { "main", "plain" } })
+    local own = run.samples:under("allocate"):under("[proflua]")
+    t.within(own:count(), 1, math.huge)
+    for row in own:group("stack", "count = count()"):rows() do
+        local below = table.concat(row.stack, " "):match("allocate (.*)")
+        t.equal((below:gsub(" %[kernel%]$", "")), "[proflua]")
+    end
+end)
+
+t.test("a rate that is a word of its own is not taken for the program", function()
+    local result = record("--sample 500", PLAIN .. " none")
+    t.equal(result.code, 125)
+    t.contains(result.err, "as in --sample=500")
+end)
+
 t.test("a sample by perf events weighs its period", function()
     needs()
     local run = capture_of(record("--sample=2000", PLAIN .. " deep 0"))

@@ -29,6 +29,7 @@ FRAME(void in_child(void), burn(40))
 FRAME(void in_thread(void), burn(40))
 FRAME(void on_signal(int number), burn(number ? 40 : 0))
 FRAME(void signalled(void), raise(SIGUSR1))
+FRAME(void allocate(void), void *volatile block = malloc(1); free(block))
 
 /* Its size is known only at run time, so its caller is found through a saved register. */
 FRAME(void wide(size_t size), char room[size | 1]; memset(room, 1, size);
@@ -92,6 +93,11 @@ FRAME(void in_kernel(void), static char zeros[1 << 20]; int file = open("/dev/ze
       for (long until = thread_cpu_us() + 200000;
            thread_cpu_us() < until && read(file, zeros, sizeof zeros) > 0;) continue)
 
+static void churn(void) {
+    for (long until = thread_cpu_us() + 40000; thread_cpu_us() < until;)
+        for (int i = 0; i < 1000; i++) allocate();
+}
+
 /* Its parent is the recorder, whose buffers so fill. */
 static void overflow(void) {
     kill(getppid(), SIGSTOP);
@@ -109,6 +115,7 @@ int main(int count, char **words) {
     if (!strcmp(name, "shares")) outer();
     if (!strcmp(name, "deep")) descend(number);
     if (!strcmp(name, "wide")) wide((size_t)number);
+    if (!strcmp(name, "churn")) churn();
     if (!strcmp(name, "kernel")) in_kernel();
     if (!strcmp(name, "overflow")) overflow();
     if (!strcmp(name, "handler") && signal(SIGUSR1, on_signal) != SIG_ERR) signalled();
