@@ -7,12 +7,14 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+extern FILE *_IO_list_all __attribute__((weak));
 void __libc_freeres(void) __attribute__((weak));
 void free_cxx_pool(void) __asm__("_ZN9__gnu_cxx9__freeresEv") __attribute__((weak));
 
@@ -44,6 +46,9 @@ static int free_in_copy(void *search) {
     sigprocmask(SIG_UNBLOCK, &only_alarm, NULL);
     alarm(PATIENCE_SECONDS);
     search_in_copy = search;
+    /* The clean-up flushes, and a stream of fopencookie's would so run the program's code twice. */
+    for (FILE *stream = &_IO_list_all ? _IO_list_all : NULL; stream; stream = stream->_chain)
+        __fpurge(stream);
     if (free_cxx_pool) free_cxx_pool();
     if (__libc_freeres) __libc_freeres();
     return 0;

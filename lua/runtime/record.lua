@@ -78,6 +78,9 @@ local function parse(words)
     if #command == 0 and not values.help then
         util.refuse("record needs a program, as in: proflua record -o run.pcap -- ./program")
     end
+    if values.output == "-" then
+        util.refuse("can't record to standard output, which is the program's: give -o a file's name")
+    end
     if values.sample and (values.sample < 1 or values.sample > MOST_HZ) then
         util.refuse("--sample takes 1 to %d samples a second, not %d", MOST_HZ, values.sample)
     end

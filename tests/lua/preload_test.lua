@@ -66,6 +66,22 @@ test("a planted leak is named by its line, and what the C library keeps is no le
     t.equal({ result.out, run.anomalies:count() }, { "0\n", 0 })
 end)
 
+local OWN_STREAM = [[
+#define _GNU_SOURCE
+#include <stdio.h>
+static ssize_t append(void *path, const char *bytes, size_t size) {
+    FILE *log = fopen(path, "a");
+    fwrite(bytes, 1, size, log);
+    return fclose(log) ? 0 : size;
+}
+int main(void) { fputs("once", fopencookie("own.log", "w", (cookie_io_functions_t){.write = append})); }
+]]
+
+test("a stream with the program's own write function is flushed once at exit", function()
+    record({ "--allocs", build("own_stream.c", OWN_STREAM) })
+    t.equal(t.read(t.path("own.log")), "once")
+end)
+
 test("children are recorded through fork, vfork, posix_spawn and exec", function()
     local run = record({ "--allocs", program("heap"), "children" })
     local counts = planted(run):group("size", "blocks = count(), processes = distinct(pid)"):sort("size")
@@ -298,6 +314,12 @@ test("a program with AddressSanitizer runs, and is explained", function()
         attempt({ "--allocs", "--io", "--locks", build("checked.c", ALLOCATES, "-fsanitize=address") })
     t.equal(result.code, 0, result.err)
     t.contains(result.err, "has a sanitizer's allocator")
+end)
+
+t.test("standard output is refused as the capture, since the program writes there", function()
+    local result = t.cli("record", "-o", "-", "true")
+    t.equal(result.code, 125)
+    t.contains(result.err, "can't record to standard output")
 end)
 
 t.test(
