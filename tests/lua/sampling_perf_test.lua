@@ -1,8 +1,11 @@
 -- Samples agree with those of `perf record --call-graph dwarf`, which watches the very same run.
 local t = require("harness")
 
--- The rates differ, so that neither keeps catching the other at work.
-local PERF = "perf record -qN -e cpu-clock:u -F 1801 --call-graph dwarf,32768 -m 2M -o perf.data -- "
+-- The rates differ, so that neither keeps catching the other at work. An ordinary user may not ask for the
+-- kernel's call chains, and watching for BPF events delays perf's exit by a second.
+local PERF = "perf record -qN -e cpu-clock:u -F 1801 --call-graph dwarf,32768 -m 2M "
+    .. "--user-callchains --no-bpf-event -- "
+local BOTH = t.quote(t.proflua) .. " record --sample=1999 -o ours.pcap -- " .. PERF
 
 local function run(line) return t.run(line, { env = { DEBUGINFOD_URLS = "", HOME = t.scratch } }) end
 
@@ -30,8 +33,9 @@ end
 -- How much of two flame graphs is the same, from 0 to 1.
 local function agreement(name, line)
     if t.is_sanitized then t.skip("a sanitizer's frames are larger than the copy of the stack") end
-    if run(PERF .. "true").code ~= 0 then t.skip("perf is missing, or may not record") end
-    local result = run(t.quote(t.proflua) .. " record --sample=1999 -o ours.pcap -- " .. PERF .. line)
+    -- The two share a user's allowance of locked memory, so perf alone may work where both don't.
+    if run(BOTH .. "true").code ~= 0 then t.skip("perf is missing, or may not record") end
+    local result = run(BOTH .. line)
     t.equal(result.code, 0, result.err)
     if result.err:find("without libdw") then t.skip("proflua was built without libdw") end
     t.write(t.path("theirs.txt"), run("perf script -i perf.data").out)
