@@ -303,7 +303,7 @@ end)
 
 test("a set-user-id program is explained", function()
     local path = build("other.c", ALLOCATES)
-    if t.run("chown nobody other && chmod u+s other").code ~= 0 then
+    if t.run("chown $(($(id -u) + 1)) other && chmod u+s other").code ~= 0 then
         t.skip("only root can give a file away")
     end
     t.contains(attempt({ "--allocs", path }).err, "other is set-user-id or set-group-id")
