@@ -29,7 +29,7 @@ static struct column_header round_trip(const uint64_t *values, size_t count, uns
     static int64_t out[MANY];
     stored.size = 0;
     ck_assert(column_encode_numbers(&encoder, &stored, 3, transform,
-                                    (struct column_cells){values, count, 1, NULL}));
+                                    (struct column_cells){values, count, .stride = 1}));
     ck_assert_ptr_null(open_as(stored_header()));
     for (size_t done = 0, piece = 1; done < count; done += piece, piece = piece * 2 + 1)
         column_read_numbers(&cursor, out + done, min_size(piece, count - done));
@@ -93,7 +93,8 @@ static struct column_header encode_texts(void) {
     const uint64_t cells[] = {text_cell(0, 0), text_cell(0, 4), text_cell(0, sizeof text),
                               text_cell(3, 1)};
     stored.size = 0;
-    ck_assert(column_encode_text(&encoder, &stored, 0, (struct column_cells){cells, 4, 1, text}));
+    ck_assert(
+        column_encode_text(&encoder, &stored, 0, (struct column_cells){cells, 4, 1, .text = text}));
     return stored_header();
 }
 
