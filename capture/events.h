@@ -19,6 +19,7 @@ void events_gpu_result(prof_gpu_range range, uint64_t start, uint64_t finish);
 void zones_begin(struct prof_site_ *site, struct span name);
 void zones_next(struct prof_site_ *site, struct span name);
 void zones_end(void);
+void zones_end_all(struct thread *thread);
 void zones_note(enum record_kind kind, struct span text, int64_t value);
 
 /* What the two files share. Making room opens the inline path, so zones.c and events.c make it only

@@ -59,21 +59,37 @@ static void note_turn(enum fiber_kind kind, struct span name) {
 }
 
 void fiber_enter(uint64_t id, struct span name) {
-    if (!thread_current() || !key_of(id)) return;
+    struct thread *thread = thread_current();
+    if (!thread || !key_of(id)) return;
+    thread->has_switched = true;
     thread_leave_fiber();
     struct entry *entry = find(key_of(id));
     if (!entry) return;
     const struct thread *state = entry->fiber.state;
-    note_turn(FIBER_ENTER, state         ? span_of(state->producer.name)
-                           : name.length ? name
-                                         : span_of("fiber"));
+    note_turn(FIBER_ENTER, state && state->gate == thread->gate ? span_of(state->producer.name)
+                           : name.length                        ? name
+                                                                : span_of("fiber"));
     if (thread_current()) thread_enter_fiber(&entry->fiber, name);
 }
 
+/* The recording began during the turn, so what the thread has open is the fiber's. Their ends
+ * will come on the fiber's own ring, too late for the zones that the thread goes on to. */
+static void leave_unseen_fiber(struct thread *thread) {
+    thread->has_switched = true;
+    thread->tag_depth = 0;
+    events_guard(thread);
+    zones_end_all(thread);
+}
+
 void fiber_leave(void) {
-    if (!thread_current() || !thread_fiber()) return;
-    thread_leave_fiber();
-    note_turn(FIBER_LEAVE, span_of(""));
+    struct thread *thread = thread_current();
+    if (!thread) return;
+    if (thread_fiber()) {
+        thread_leave_fiber();
+        note_turn(FIBER_LEAVE, span_of(""));
+    } else if (!thread->has_switched && thread->session->mapping.header->late) {
+        leave_unseen_fiber(thread);
+    }
 }
 
 void fiber_end(uint64_t id) {

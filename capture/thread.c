@@ -17,6 +17,9 @@ __thread struct prof_thread_ prof_thread_abi1;
 static __thread __attribute__((tls_model("initial-exec"))) struct {
     struct thread *thread, *host; /* while it runs a fiber, the first is that one's */
     struct fiber *fiber;
+    /* The recording that these belong to. Once that is over, the thread may have left its fiber
+     * unseen, and another may have freed the fiber's state. */
+    uint32_t gate;
     bool hidden, is_orphan;
     unsigned char exit_rounds;
     char name[THREAD_NAME_BYTES];
@@ -65,7 +68,7 @@ static void retire(struct thread *thread) {
 
 void thread_leave_fiber(void) {
     if (!local.fiber) return;
-    local.fiber->hot = prof_thread_abi1;
+    if (local.gate == prof_gate_()) local.fiber->hot = prof_thread_abi1;
     prof_thread_abi1 = local.host->parked;
     local.thread = local.host;
     local.fiber = NULL;
@@ -146,6 +149,7 @@ static struct thread *attach(void) {
     retire_dead_orphans();
     struct thread *thread = local.thread = make_thread();
     if (!thread) return NULL;
+    local.gate = thread->gate;
     thread->producer.tid = platform_tid();
     update_name(thread);
     open_ring(thread);
@@ -163,7 +167,7 @@ static struct thread *attach(void) {
 
 struct thread *thread_current(void) {
     if (UNLIKELY(local.hidden)) return NULL;
-    if (LIKELY(local.thread && local.thread->gate == prof_gate_())) return local.thread;
+    if (LIKELY(local.thread && local.gate == prof_gate_())) return local.thread;
     int saved = errno;
     struct thread *thread = attach();
     errno = saved;

@@ -14,6 +14,7 @@ struct thread {
     struct session *session;
     struct thread *next_orphan;
     uint32_t gate;
+    bool has_switched; /* it has entered or left a fiber in this recording */
     /* While a dropped zone is open, its depth + 1: what it holds is dropped too. */
     uint64_t lost_depth;
     uint64_t spill_count;

@@ -86,6 +86,11 @@ void zones_end(void) {
     if (thread) end_zone(thread, producer_ticks(&thread->producer));
 }
 
+void zones_end_all(struct thread *thread) {
+    int64_t ticks = producer_ticks(&thread->producer);
+    while (has_open_zone(thread)) end_zone(thread, ticks);
+}
+
 void zones_note(enum record_kind kind, struct span text, int64_t value) {
     struct thread *thread = thread_current();
     if (!thread) return;

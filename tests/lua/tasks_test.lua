@@ -153,6 +153,33 @@ recording.both("fibers that move between threads keep their nesting", function(r
     t.equal(jobs:where("covered > 0 and covered < duration"):count(), 2)
 end)
 
+t.test("a fiber that was left between two recordings may go on in another thread", function()
+    local first, second = recording.new_path(), recording.new_path()
+    local result = recording.run(("concurrency fiber_across_restart %s %s"):format(first, second))
+    t.equal({ result.code, result.err }, { 0, "" })
+    local run = proflua.open(second)
+    t.equal(in_time(run.zones, "thread, path, open"), {
+        { "new", { "outer" }, false },
+        { "main", { "host" }, false },
+        { "new", { "outer", "inner" }, false },
+    })
+    t.equal(t.column(run.fibers, "name"), { "new", "new" })
+end)
+
+t.test("a recording that starts inside a fiber leaves none of its zones or tags to the thread", function()
+    local path = recording.new_path()
+    t.equal(recording.run("concurrency start_in_fiber " .. path).code, 0)
+    local run = proflua.open(path)
+    t.equal(in_time(run.zones, "thread, path, open"), {
+        { "main", { "job" }, false },
+        { "main", { "host" }, false },
+        { "fiber", { "later" }, false },
+        { "main", { "host", "inner" }, false },
+    })
+    t.equal({ run.allocs:value("count(), count(tag)") }, { 1, 0 })
+    t.equal(run.anomalies:count(), 0)
+end)
+
 t.test("the manual's examples run", function()
     local _, result = recording.alone("concurrency tasks")
     for code in t.read("docs/threading.md"):gmatch("```lua\n(.-)```") do

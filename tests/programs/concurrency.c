@@ -189,5 +189,46 @@ static void images(void) {
     show(3, 1);
 }
 
+static void *take_over_fiber(void *unused) {
+    PROF_FIBER_ENTER(1, "new");
+    PROF_BEGIN("outer");
+    PROF_FIBER_LEAVE();
+    return unused;
+}
+
+/* The main thread leaves a fiber between two recordings, and another thread is next to enter it. */
+static void fiber_across_restart(void) {
+    REQUIRE(!prof_start(words[0]));
+    PROF_FIBER_ENTER(1, "old");
+    record_named("before");
+    prof_stop();
+    PROF_FIBER_LEAVE();
+    REQUIRE(!prof_start(words[1]));
+    pthread_join(start_thread(take_over_fiber, NULL), NULL);
+    record_named("host");
+    PROF_FIBER_ENTER(1, "new");
+    record_named("inner");
+    PROF_END();
+    PROF_FIBER_LEAVE();
+}
+
+static void start_in_fiber(void) {
+    PROF_FIBER_ENTER(1, "fiber");
+    REQUIRE(!prof_start(words[0]));
+    PROF_TAG_BEGIN("of the fiber");
+    PROF_BEGIN("job");
+    PROF_FIBER_LEAVE();
+    PROF_BEGIN("host");
+    PROF_ALLOC(&go, 1);
+    PROF_FIBER_ENTER(1, "fiber");
+    PROF_END();
+    PROF_TAG_END();
+    record_named("later");
+    PROF_FIBER_LEAVE();
+    PROF_FIBER_LEAVE(); /* one too many, which ends nothing */
+    record_named("inner");
+    PROF_END();
+}
+
 MAIN(SCENARIO(convoy), SCENARIO(deadlock), SCENARIO(tasks), SCENARIO(moving_fibers),
-     SCENARIO(images))
+     SCENARIO(fiber_across_restart), SCENARIO(start_in_fiber), SCENARIO(images))
