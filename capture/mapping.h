@@ -149,6 +149,8 @@ struct mapping_header {
     /* Set before the writer sees the mapping. */
     uint32_t source, late;
     uint64_t buffer_bytes;
+    /* If the process recorded before: when it stopped and began again, on the monotonic clock. */
+    int64_t stopped_ns, restarted_ns;
     char program[256], command[2048];
 
     alignas(CACHE_LINE) _Atomic uint64_t free_top; /* a change count, over a block's number + 1 */

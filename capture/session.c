@@ -29,6 +29,12 @@ static _Atomic bool has_missed_events; /* a macro may have run that no later rec
 static _Atomic bool has_decided;       /* whether to record, so the environment has no more say */
 static _Atomic bool is_constructed;
 
+/* A forked child inherits this, and tells by the pid that it isn't its own. */
+static struct {
+    int32_t pid;
+    int64_t monotonic_ns;
+} last_stop;
+
 const uint32_t *session_gate(void) {
     struct gate_page *existing = atomic_load(&page);
     if (!existing) {
@@ -145,6 +151,10 @@ static int open_mapping(struct session *session, int *file) {
     header->source = session->settings.source;
     header->late = has_missed_events;
     header->buffer_bytes = buffer_bytes;
+    if (last_stop.pid == session->pid) {
+        header->stopped_ns = last_stop.monotonic_ns;
+        header->restarted_ns = platform_monotonic_ns();
+    }
     platform_program(header->program, sizeof header->program, header->command,
                      sizeof header->command);
     session->mapping = mapping_view(header, buffer_bytes);
@@ -267,6 +277,8 @@ bool session_wake(void) {
 static void end(void) {
     struct session *session = atomic_load(&current);
     if (session && !session_is_inherited(session)) {
+        last_stop.pid = session->pid;
+        last_stop.monotonic_ns = platform_monotonic_ns();
         atomic_store(&page->gate, PROF_DORMANT_);
         atomic_store(&session->mapping.header->stopped, 1);
         if (!session->has_recorder) background_flush(&session->background, true, 0);

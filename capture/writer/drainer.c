@@ -72,11 +72,30 @@ void drainer_bury(struct drainer *drainer, int32_t pid, int signal_number) {
         if (source_at(drainer, index)->pid == pid) remove_source(drainer, index, signal_number);
 }
 
+/* What a process had open when it stopped may have ended before it began again, or ends in rows
+ * that are not paired with the earlier ones. So none of that is a leak or a lock still held. */
+static void note_restart(struct drainer *drainer, const struct source *source) {
+    static const unsigned paired[] = {STREAM_FRAMES, STREAM_MEMORY, STREAM_LOCKS, STREAM_TASKS,
+                                      STREAM_FLOWS};
+    const struct mapping_header *header = source->mapping.header;
+    uint32_t earlier = (uint32_t)map_get(&drainer->processes, (uint64_t)source->pid);
+    int64_t origin_ns = drainer->timebase.origin.monotonic_ns;
+    for (size_t i = 0; earlier && header->stopped_ns && i < COUNT_OF(paired); i++)
+        writer_define_loss(
+            &drainer->writer,
+            &(struct loss_definition){earlier, 0, paired[i], 0,
+                                      wrapping_subtract(header->stopped_ns, origin_ns),
+                                      wrapping_subtract(header->restarted_ns, origin_ns)});
+    if (!map_put(&drainer->processes, (uint64_t)source->pid, source->process))
+        writer_no_memory(&drainer->writer);
+}
+
 static void add_source(struct drainer *drainer, const struct mapping *mapping, int32_t pid,
                        bool is_foreign, struct known_process *known) {
     drainer_bury(drainer, pid, 0); /* its mapping from before an exec */
     struct source *source = source_open(drainer, mapping, pid, is_foreign, known);
     if (!source) return;
+    note_restart(drainer, source);
     if (!buffer_append(&drainer->sources, &source, sizeof(struct source *))) {
         source_close(source, 0);
         writer_no_memory(&drainer->writer);
@@ -181,5 +200,6 @@ int drainer_close(struct drainer *drainer) {
     timebase_free(&drainer->timebase);
     code_index_free(&drainer->code);
     buffer_free(&drainer->sources);
+    map_free(&drainer->processes);
     return failure;
 }

@@ -21,6 +21,7 @@ struct drainer {
     struct timebase timebase;
     struct code_index code;
     struct buffer sources; /* struct source * */
+    struct map processes;  /* from a pid to the id of its latest row */
     void (*before_close)(struct writer *writer);
     int32_t awaited_pid; /* one whose end drainer_bury will report */
     /* Rings are drained only up to this time, so that a sampler can put its rows among theirs. */

@@ -112,6 +112,21 @@ static void leaks(void) {
     PROF_BOOKMARK("menu");
 }
 
-MAIN(SCENARIO(offset_zero), SCENARIO(moves_under_another_thread), SCENARIO(every_macro),
-     SCENARIO(dies_while_moving), SCENARIO(pauses), SCENARIO(forks), SCENARIO(execs),
-     SCENARIO(leaks))
+static void restarts(void) {
+    PROF_ALLOC(P, 1);
+    PROF_ALLOC(Q, 2);
+    PROF_LOCK_ACQUIRED("held", P);
+    PROF_TASK_BEGIN(1, "begun");
+    prof_stop();
+    PROF_FREE(P);
+    PROF_LOCK_RELEASED("held", P);
+    PROF_TASK_END(1);
+    REQUIRE(!prof_start(NULL));
+    PROF_FREE(Q);
+    PROF_ALLOC(P, 3);
+    prof_stop();
+}
+
+MAIN(SCENARIO(restarts), SCENARIO(offset_zero), SCENARIO(moves_under_another_thread),
+     SCENARIO(every_macro), SCENARIO(dies_while_moving), SCENARIO(pauses), SCENARIO(forks),
+     SCENARIO(execs), SCENARIO(leaks))
