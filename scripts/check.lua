@@ -21,6 +21,7 @@ local options = proflua.options({
     peak_memory = budget("SIZE", "the most memory in use at once"),
     leaks = budget("N|SIZE", "blocks never freed, or with a unit their size"),
     skip = { type = "integer", help = "leave out this many frames as warm-up, but for peak memory and leaks" },
+    pool = { placeholder = "NAME", help = "budgets on memory count only this pool; '' is the unnamed one" },
     allow_loss = { type = "boolean", help = "accept a capture that lost events, or is cut or damaged" },
 })
 if options.allow_loss then proflua.allow("loss") end

@@ -1,6 +1,7 @@
 -- Draws a flame graph as SVG, PNG or PDF.
 --
 -- In a browser the SVG has tooltips, zooms on a click, and searches on "/".
+local blocks = require("lib.blocks")
 local costs = require("lib.costs")
 
 local options = proflua.options({
@@ -34,6 +35,9 @@ if events and events.chosen and #events.names > 1 and not options.event then
     proflua.note(("drawing the event '%s' alone: --event picks one of %s"):format(events.chosen, known))
 end
 local rows, filters = costs.narrow(all, options)
+if drawn == "allocs" and blocks.may_count_twice(rows) then
+    proflua.warn(("%s: %s"):format(blocks.COUNTED_TWICE, blocks.PICK_A_POOL))
+end
 
 rows:flame(options.output, {
     title = options.title or capture.info.program or capture.info.file:match("[^/]*$"),

@@ -1,5 +1,6 @@
 -- One screen on a capture: frames, zones, samples, GPU, memory, anomalies, and a little of all else.
 local asides = require("lib.asides")
+local blocks = require("lib.blocks")
 local costs = require("lib.costs")
 
 local options = proflua.options({
@@ -31,10 +32,11 @@ local function report_frames(each)
 
     local worst = whole:top(few, "duration")
     local rows = worst:select("frame = number, start, duration"):collect()
-    -- Of one thread, so that its time can be set against the frame's.
+    -- Of one thread, and no longer than the frame lasts, so that its time can be set against the frame's.
     for _, row in ipairs(rows) do
         local busiest = each.zones
             :where({ frame = row.frame })
+            :with("self = least(self, ? - start)", row.start + row.duration)
             :group("name, thread_id", "self = sum(self)")
             :top(1, "self")
             :collect()[1]
@@ -69,6 +71,9 @@ local function report_zones(each)
         :top(options.top, "inclusive")
         :select("name, inclusive, share = unit(inclusive / ?, 'ratio'), calls, mean, max", all)
         :print(heading("Zones by inclusive time", "inclusive"))
+    if each.threads:where("fiber"):count() > 0 then
+        proflua.note("A zone on a fiber includes the time for which the fiber was parked.")
+    end
     if summaries > 0 then
         proflua.note(
             ("Left out %d of the tracer's own summaries, which repeat other zones' time."):format(summaries)
@@ -209,21 +214,35 @@ end
 
 ---@param each proflua.Capture
 local function report_memory(each)
-    local count, bytes, peak, leaks, leaked = each.allocs:value(
-        "count(), sum(size), peak(size), leaks = sum(open), leaked = sum(open and size or 0)"
-    )
-    if count == 0 then return end
-    local totals = { { peak = peak, allocated = bytes, allocations = count, leaked = leaked, leaks = leaks } }
-    proflua
-        .table(totals, {
-            columns = { "peak", "allocated", "allocations", "leaked", "leaks" },
-            units = { peak = "bytes", allocated = "bytes", leaked = "bytes" },
-        })
-        :print("Memory")
-    if leaks == 0 then return end
+    local pools = each.allocs
+        :group(
+            "pool",
+            [[peak = peak(size), allocated = sum(size), allocations = count(), leaked = sum(open and size or 0),
+              leaks = sum(open)]]
+        )
+        :sort("-peak, pool")
+        :collect()
+    if #pools == 0 then return end
+    -- One pool may lie inside another, so they are not added up.
+    local columns = { "peak", "allocated", "allocations", "leaked", "leaks" }
+    local keys = "zone, at = extract(file, '[^/]*$') .. ':' .. line"
+    if #pools > 1 then
+        table.insert(columns, 1, "pool")
+        keys = keys .. ", pool"
+    end
+    local totals = proflua.table(pools, { columns = columns, units = blocks.UNITS })
+    if #pools > 1 and blocks.is_for_people() then
+        totals = totals:with("pool = coalesce(pool, '(unnamed)')"):limit(options.top)
+        keys = keys .. " = coalesce(pool, '(unnamed)')"
+    end
+    totals:print("Memory")
+    if #pools > totals:count() then
+        proflua.note(("%d more pools: raise --top"):format(#pools - options.top))
+    end
+    if proflua.table(pools):value("sum(leaks)") == 0 then return end
     each.allocs
         :where("open")
-        :group("zone, at = extract(file, '[^/]*$') .. ':' .. line", "bytes = sum(size), blocks = count()")
+        :group(keys, "bytes = sum(size), blocks = count()")
         :top(few, "bytes")
         :print({ title = "Never freed", key = "leaks" })
 end

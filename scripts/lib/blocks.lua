@@ -35,6 +35,18 @@ function blocks.choose(source, filters)
     return rows
 end
 
+---Whether a sum of these can count a block twice. The hooks see the memory that a process's own pools
+---are made of, and nothing says which of their blocks lie in it: their addresses may be handles.
+---@param rows proflua.Table
+---@return boolean
+function blocks.may_count_twice(rows)
+    local processes = rows:group("pid", "hooked = sum(coalesce(pool == 'malloc', false)), all = count()")
+    return processes:where("hooked > 0 and hooked < all"):count() > 0
+end
+
+blocks.COUNTED_TWICE = "the pool 'malloc' is added to the program's own, so a block may count twice"
+blocks.PICK_A_POOL = [[--where "pool == 'malloc'" picks one]]
+
 ---Prints a small table. People are spared its empty columns, and a `pid` that never differs.
 ---@param rows proflua.Table
 ---@param title string

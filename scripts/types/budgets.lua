@@ -15,9 +15,10 @@
 ---@field peak_memory? proflua.Budget the most memory in use at once
 ---@field leaks? proflua.Budget blocks never freed, or with a unit their size
 ---@field skip? integer frames to leave out as warm-up; peak memory and leaks still count them
+---@field pool? string the only pool that budgets on memory count; "" is the one without a name
 
 ---Records a check for each budget, as `proflua check` does, and gives a row for each. The keys are
----frame_time, zone_time, call_time, zone_calls, zone_allocs, allocs, peak_memory, leaks and skip:
+---frame_time, zone_time, call_time, zone_calls, zone_allocs, allocs, peak_memory, leaks, skip and pool:
 ---{skip = 10, frame_time = {p99 = "16.7ms"}, zone_time = {Physics = {mean = "4ms"}}, leaks = 0}
 ---@param capture proflua.Capture
 ---@param budgets proflua.Budgets

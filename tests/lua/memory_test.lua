@@ -73,6 +73,33 @@ t.test("memory gives each pool's peak, and adds no pools up", function()
     )
 end)
 
+t.test("report keeps pools apart", function()
+    local report = json_of("report", game)
+    t.equal(pick(report.memory, "pool peak leaked"), { { "malloc", 9192, 8192 }, { "arena", 132, 100 } })
+    t.equal(pick(report.leaks, "pool bytes"), { { "malloc", 8192 }, { "arena", 100 } })
+    t.contains(succeed("report", "--top", "1", game).out, "raise --top")
+end)
+
+t.test("check says when it adds malloc to other pools, and --pool picks one", function()
+    local function check(...) return json_of("check", "--peak-memory", "1MiB", game, ...).checks[1] end
+    t.equal(check().value, 9192 + 132)
+    t.contains(check().reason, "may count twice")
+    t.equal(pick({ check("--pool", "arena") }, "value reason"), { { 132, false } })
+    t.equal(t.cli("check", "--pool", "arena", "--leaks", "100B", "--zone-allocs", "Draw:0", game).code, 0)
+    local misspelt = t.cli("check", "--pool", "arean", "--allocs", "0", game)
+    t.equal(misspelt.code, 1)
+    t.contains(misspelt.out, "no allocations in the pool 'arean'")
+end)
+
+t.test("flame, diff and compare warn when they add malloc to other pools", function()
+    local picture = t.path("pools.svg")
+    t.contains(succeed("flame", "--table", "allocs", "-o", picture, game).err, "may count twice")
+    t.contains(succeed("diff", "--table", "allocs", game, game).err, "may count twice")
+    t.contains(t.cli("compare", game, game).err, "may count twice")
+    local one = succeed("flame", "--table", "allocs", "--where", "pool == 'malloc'", "-o", picture, game)
+    t.equal(one.err:find("twice"), nil)
+end)
+
 t.test("fragmentation counts each page once, and leaves out addresses that are handles", function()
     t.equal(pick(json_of("memory", game).fragmentation, "pool when live touched"), {
         { "arena", "peak", 132, 2 * 4096 },

@@ -37,6 +37,12 @@ local ODD = {
     hostile,
 }
 
+t.test("a zone that outlasts the worst frame counts only until that ends", function()
+    local run = fixture.write("mark 0; begin 5 Short; end 35; begin 90 Long; mark 100; mark 150; end 160")
+    local worst = json_of("report", run).worst_frames[1]
+    t.equal({ worst.busiest_zone, worst.its_self }, { "Short", 30 })
+end)
+
 t.test("report gives frames, zones, GPU and memory as arithmetic does", function()
     local report = json_of("report", game)
     t.equal(report.frames, {

@@ -176,8 +176,9 @@ end
 ---@param given table
 ---@return Budget[]
 ---@return integer skip
+---@return string? pool
 return function(given)
-    local keys, list = { "skip" }, {}
+    local keys, list = { "skip", "pool" }, {}
     for _, kind in ipairs(KINDS) do
         keys[#keys + 1] = kind.key
     end
@@ -195,5 +196,10 @@ return function(given)
     end
     local skip = math.tointeger(given.skip or 0)
     if not skip or skip < 0 then reject("skip", tostring(given.skip), "it is a number of frames, from 0") end
-    return list, skip --[[@as integer]]
+    if given.pool ~= nil and type(given.pool) ~= "string" then
+        reject("pool", tostring(given.pool), "it is a pool's name")
+    end
+    return list,
+        skip, --[[@as integer]]
+        given.pool
 end

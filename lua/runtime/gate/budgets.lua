@@ -1,6 +1,7 @@
 -- proflua.budgets: measures the common budgets on one capture, and says where to look when one fails.
 local checks = require("runtime.checks")
 local core = require("runtime.core")
+local pools = require("lib.blocks")
 local read_budgets = require("runtime.gate.budget_list")
 local util = require("runtime.util")
 local verdicts = require("runtime.verdicts")
@@ -9,6 +10,9 @@ local verdicts = require("runtime.verdicts")
 ---@class BudgetScope
 ---@field capture proflua.Capture
 ---@field frames proflua.Table the whole frames after the warm-up
+---@field allocs proflua.Table those of the chosen pool, or all
+---@field pool string?
+---@field counts_twice boolean? worked out for the first budget on memory
 ---@field skip integer
 ---@field start integer? when the warm-up ends, if there is one
 ---@field no_frames string? why `frames` is empty
@@ -20,6 +24,7 @@ local verdicts = require("runtime.verdicts")
 ---@field hint (fun(): string?)? where to look, worked out only for a failure
 
 local NO_ALLOCATIONS = "the capture recorded no allocations"
+local IS_ON_MEMORY = { zone_allocs = true, allocs = true, peak_memory = true, leaks = true }
 
 ---@param count integer
 ---@param noun string
@@ -34,10 +39,13 @@ local function is_empty(rows) return rows:limit(1):count() == 0 end
 
 ---@param capture proflua.Capture
 ---@param skip integer
+---@param pool string?
 ---@return BudgetScope
-local function scope_of(capture, skip)
+local function scope_of(capture, skip, pool)
     local whole = capture.frames:where("not open")
     local scope = { capture = capture, skip = skip, frames = whole:where("number > ?", skip) }
+    scope.pool = pool
+    scope.allocs = pool and capture.allocs:where("coalesce(pool, '') == ?", pool) or capture.allocs
     if is_empty(whole) then
         scope.no_frames = "the capture has no frames (--frames NAME takes them from a named set or a zone)"
     elseif is_empty(scope.frames) then
@@ -148,9 +156,7 @@ local function count_allocations(scope, budget, allocs)
         return worst_frame and worst_frame() .. (site and "; " .. site or "") or site
     end
     -- A program that never allocates is what this budget hopes for, so it can't be a failure.
-    if measured.value == 0 and is_empty(scope.capture.allocs) then
-        measured.note = NO_ALLOCATIONS .. " at all"
-    end
+    if measured.value == 0 and is_empty(scope.allocs) then measured.note = NO_ALLOCATIONS .. " at all" end
     return measured
 end
 
@@ -180,14 +186,14 @@ function measures.zone_allocs(scope, budget)
     return count_allocations(
         scope,
         budget,
-        (checks.filter_by_name(zone, function() return scope.capture.allocs:under(zone) end))
+        (checks.filter_by_name(zone, function() return scope.allocs:under(zone) end))
     )
 end
 
-function measures.allocs(scope, budget) return count_allocations(scope, budget, scope.capture.allocs) end
+function measures.allocs(scope, budget) return count_allocations(scope, budget, scope.allocs) end
 
 function measures.peak_memory(scope)
-    local allocs = scope.capture.allocs
+    local allocs = scope.allocs
     local count, peak = allocs:value("count(), peak(size)")
     if count == 0 then return { problem = NO_ALLOCATIONS } end
     local function hint()
@@ -198,7 +204,7 @@ function measures.peak_memory(scope)
 end
 
 function measures.leaks(scope, budget)
-    local allocs = scope.capture.allocs
+    local allocs = scope.allocs
     -- `open` is nil where the free may have been lost, and such a block is no leak.
     local count, known, blocks, bytes =
         allocs:value("count(), known = count(open), blocks = sum(open), bytes = sum(open and size or 0)")
@@ -231,6 +237,10 @@ local function measure(scope, budget)
         )
         if absence and not may_be_absent then return { problem = absence } end
     end
+    -- A misspelt pool would pass for ever.
+    if IS_ON_MEMORY[key] and scope.pool and is_empty(scope.allocs) then
+        return { problem = ("%s in the pool '%s'"):format(NO_ALLOCATIONS, scope.pool) }
+    end
     local needs_frames = key == "frame_time" or budget.is_by_frame or budget.statistic and scope.skip > 0
     if scope.no_frames and needs_frames then return { problem = scope.no_frames } end
 
@@ -244,6 +254,12 @@ local function measure(scope, budget)
     end
     local measured = measures[key](scope, budget, calls)
     measured.note = absence or measured.note
+    -- Nothing counted twice is still nothing.
+    if IS_ON_MEMORY[key] and not scope.pool and (measured.value or 0) > 0 then
+        if scope.counts_twice == nil then scope.counts_twice = pools.may_count_twice(scope.allocs) end
+        local doubt = scope.counts_twice and pools.COUNTED_TWICE .. " (--pool picks one)"
+        if doubt then measured.note = measured.note and measured.note .. "; " .. doubt or doubt end
+    end
     return measured
 end
 
@@ -254,8 +270,8 @@ return function(capture, given)
     if not core.is_capture(capture) then
         util.fail("proflua.budgets: a capture comes first, as in proflua.budgets(capture, {leaks = 0})")
     end
-    local budgets, skip = read_budgets(given)
-    local scope, results = scope_of(capture, skip), {}
+    local budgets, skip, pool = read_budgets(given)
+    local scope, results = scope_of(capture, skip, pool), {}
     for index, budget in ipairs(budgets) do
         local measured = measure(scope, budget)
         local result = checks.judge(budget.name, measured.value, budget.limit)

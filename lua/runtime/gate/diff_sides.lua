@@ -1,4 +1,5 @@
 -- Brings the two sides of a diff to like terms: the same kind of rows, by path, on one scale.
+local blocks = require("lib.blocks")
 local core = require("runtime.core")
 local costs = require("lib.costs")
 local inputs = require("runtime.inputs")
@@ -117,6 +118,11 @@ return function(base, head, options)
     for _, side in ipairs(sides) do
         local words
         side.rows, words = costs.narrow(side.rows, options --[[@as table]])
+        if options.table == "allocs" and side.capture and blocks.may_count_twice(side.rows) then
+            util.complain(
+                ("warning: in the %s, %s: %s"):format(side.name, blocks.COUNTED_TWICE, blocks.PICK_A_POOL)
+            )
+        end
         local paths = weigh(side, per)
         basis[side.name], basis[side.name .. "_frames"] = paths, side.frames
         basis.subject = subject .. words .. ({ frame = ", per frame", share = ", by share", run = "" })[per]

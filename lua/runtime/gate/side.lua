@@ -1,4 +1,5 @@
 -- One side of a comparison: a few figures from each of its runs, in lists by the run's number.
+local blocks = require("lib.blocks")
 local core = require("runtime.core")
 local costs = require("lib.costs")
 local inputs = require("runtime.inputs")
@@ -33,6 +34,7 @@ local side = {}
 ---@field duration integer
 
 ---@class Side
+---@field counts_twice boolean? whether its overlapping pools have been warned of
 ---@field name string
 ---@field skip integer frames left out as warm-up
 ---@field frames string? what --frames chose
@@ -236,6 +238,10 @@ function side.measure(into, capture, settings)
     }
     side.agree_on_event(into.runs[run], settings)
     local has_allocations = capture.allocs:limit(1):count() > 0
+    if has_allocations and not into.counts_twice and blocks.may_count_twice(capture.allocs) then
+        into.counts_twice = true
+        util.complain(("warning: in %s, %s"):format(capture, blocks.COUNTED_TWICE))
+    end
     local figures = {
         ["frame mean"] = mean,
         ["frame p50"] = median,
