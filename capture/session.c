@@ -143,7 +143,8 @@ static int open_mapping(struct session *session, int *file) {
     struct mapping_header *header = pages_shared(mapping_size(buffer_bytes), file);
     if (!header) {
         int failure = errno;
-        platform_warn("can't record: no shared memory for the rings: %s",
+        platform_warn("can't record: no shared memory for the rings: %s; lower PROFLUA_BUFFER, "
+                      "or raise `ulimit -v` and `-f`",
                       platform_error_text(failure));
         return failure;
     }

@@ -18,14 +18,7 @@ static inline const struct client *active_client(void) {
     } while (0)
 
 /* Text up to the limit, not cut inside a UTF-8 character. */
-static inline struct span limited(const char *text, size_t length) {
-    if (!text) return span_of("");
-    if (length > MAX_TEXT_BYTES) {
-        length = MAX_TEXT_BYTES;
-        for (int back = 0; back < 3 && (text[length] & 0xc0) == 0x80; back++) length--;
-    }
-    return (struct span){text, length};
-}
+struct span limited(const char *text, size_t length);
 
 static inline struct span text_of(const char *text) {
     return limited(text, text ? strlen(text) : 0);

@@ -37,6 +37,15 @@ const struct client *any_client(void) {
     return LIKELY(client) ? client : choose_client();
 }
 
+struct span limited(const char *text, size_t length) {
+    if (!text) return span_of("");
+    if (length > MAX_TEXT_BYTES) {
+        length = MAX_TEXT_BYTES;
+        for (int back = 0; back < 3 && (text[length] & 0xc0) == 0x80; back++) length--;
+    }
+    return (struct span){text, length};
+}
+
 int prof_start(const char *path) {
     const struct client *client = any_client();
     return client ? client->start(path) : ENOTSUP;

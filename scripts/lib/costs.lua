@@ -28,6 +28,13 @@ function costs.zones(source)
     return summaries > 0 and source.zones:where("not " .. IS_SUMMARY) or source.zones, summaries
 end
 
+---A clock's period is in nanoseconds. Without periods, each sample weighs 1.
+---@param total table<string, any>
+---@return boolean
+local function is_in_nanoseconds(total)
+    return (total.event or ""):find("^%l+%-clock") ~= nil and total.weight > total.samples
+end
+
 ---@class SampledEvents
 ---@field chosen string? nil for folded stacks, which have no event
 ---@field names string[] the most sampled first
@@ -41,9 +48,10 @@ end
 function costs.samples(source, event)
     local totals =
         source.samples:group("event", "samples = count(), weight = sum(weight)"):sort("-samples, event")
-    local names, chosen = {}, nil
+    local names, chosen, are_clocks = {}, nil, true
     for row in totals:rows() do
         names[#names + 1] = row.event
+        are_clocks = are_clocks and is_in_nanoseconds(row)
         if not chosen and row.event == (event or row.event) then chosen = row end
     end
     if event and not chosen then
@@ -52,10 +60,8 @@ function costs.samples(source, event)
     end
     event = chosen and chosen.event
     local rows = source.samples:where("coalesce(event, '') == ?", event or "")
-    -- A clock's period is in nanoseconds. Without periods, each sample weighs 1.
-    if chosen and (event or ""):find("^%l+%-clock") and chosen.weight > chosen.samples then
-        rows = rows:with("weight = unit(weight, 'ns')")
-    end
+    if chosen and is_in_nanoseconds(chosen) then rows = rows:with("weight = unit(weight, 'ns')") end
+    if chosen and are_clocks then totals = totals:with("weight = unit(weight, 'ns')") end
     return rows, { chosen = event, names = names, totals = totals }
 end
 
