@@ -208,7 +208,8 @@ static uint32_t find_thread(struct perf *perf, const struct header *header) {
                                   {NULL, header->command.length},
                                   header->ticks,
                                   -1,
-                                  0, false},
+                                  0,
+                                  false},
                                  perf->names.size};
     number = BUFFER_COUNT(&perf->threads, struct perf_thread);
     if (!buffer_append(&perf->names, header->command.bytes, header->command.length) ||

@@ -57,31 +57,26 @@ end)
 t.test("a signal stops ab, and leaves no files", function()
     t.run({ "mkdir", "temporary" })
     local result = t.run(
-        ("%s ab '%s 5' 'touch started; exec sleep 60' & until [ -e started ]; do sleep 0.01; done; kill $!; wait $!; echo $?; ls -A temporary"):format(
-            t.proflua,
-            game
-        ),
+        ("%s ab '%s 5' 'touch started; exec sleep 60' & "):format(t.proflua, game)
+            .. "until [ -e started ]; do sleep 0.01; done; kill $!; wait $!; echo $?; ls -A temporary",
         { env = { TMPDIR = t.path("temporary") }, seconds = 30 }
     )
     t.equal(result.out, "143\n")
 end)
 
 t.test("ab draws its progress on a terminal", function()
-    local result = t.run(
-        {
-            t.tool("on_terminal"),
-            "80",
-            t.proflua,
-            "ab",
-            "-n",
-            "2",
-            "-m",
-            "allocations",
-            game .. " 5",
-            game .. " 5",
-        },
-        { env = { TERM = "xterm" } }
-    )
+    local result = t.run({
+        t.tool("on_terminal"),
+        "80",
+        t.proflua,
+        "ab",
+        "-n",
+        "2",
+        "-m",
+        "allocations",
+        game .. " 5",
+        game .. " 5",
+    }, { env = { TERM = "xterm" } })
     t.contains(result.out, "] run 6 of 6")
 end)
 

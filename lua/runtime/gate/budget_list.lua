@@ -199,7 +199,6 @@ return function(given)
     if given.pool ~= nil and type(given.pool) ~= "string" then
         reject("pool", tostring(given.pool), "it is a pool's name")
     end
-    return list,
-        skip, --[[@as integer]]
-        given.pool
+    ---@cast skip integer
+    return list, skip, given.pool
 end
