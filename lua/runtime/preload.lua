@@ -89,7 +89,9 @@ function preload.is_sanitized(program) return program.names:find("__[atm]san_ini
 ---@param program Executable
 ---@return boolean
 function preload.has_function_hooks(program)
+    -- One that has the client needs no other, and with -rdynamic it lists the hooks because it defines them.
     return program.names:find("__cyg_profile_func_enter\0", 1, true) ~= nil
+        and not program.names:find("prof_gate_abi1\0", 1, true)
 end
 
 return preload

@@ -250,6 +250,17 @@ test("a program built with -finstrument-functions gets its zones unasked", funct
     t.contains(attempt({ "--no-functions", path }).err, "nothing was recorded")
 end)
 
+test("a program that exports its own client's hooks is not taken for one that needs them", function()
+    t.write(
+        t.path("exports.c"),
+        '#include <proflua.h>\n#include <stdlib.h>\nint main(void) { PROF_ZONE("a"); return *getenv("LD_PRELOAD"); }\n'
+    )
+    local line = "cc -rdynamic -I%s/include exports.c %s/lib/libproflua.a -llz4 -o exports"
+    t.equal(t.run(line:format(t.build, t.build)).code, 0)
+    local result = t.run({ t.proflua, "record", "./exports" }, { env = { LD_PRELOAD = "" } })
+    t.equal({ result.code, result.err }, { 0, "" })
+end)
+
 test("--channels and --meta reach the program, and a flag switches its channel on", function()
     local words = {
         "--channels",
