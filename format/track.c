@@ -5,8 +5,9 @@
 
 /* Room is made for this many zone events at a time, so that the loop over them checks none. */
 enum { ZONE_STRETCH = 1024 };
-/* A chunk's cells are encoded a column at a time, which is quick only while they fit in a cache. */
-enum { EVENT_CHUNK_BYTES = 256 << 10 };
+/* As much as a chunk of zones. Four times this leaves the cache; a quarter costs more in overhead.
+ */
+enum { EVENT_CHUNK_BYTES = 1 << 20 };
 
 static size_t depth_of(const struct track *track) {
     size_t count = BUFFER_COUNT(&track->stack, struct open_zone);
